@@ -1,0 +1,49 @@
+// Batches of rays against a world, and the surfaces where they hit. Safe on any thread. A ray's result does not depend
+// on the rest of its batch. A ray that is not finite, or is out of reach, hits nothing.
+#pragma once
+
+#include "lang/inputs.h"
+#include "runtime/trace/world.h"
+
+// Structure of arrays: [0] holds every x. Directions have unit length.
+typedef struct {
+    const float *origin[3], *direction[3];
+    const float *reach; // how far each ray goes, or NULL for endless
+} Rays;
+
+#define NO_HIT UINT32_MAX
+
+typedef struct {
+    uint32_t look; // the instance's first_look plus the part; NO_HIT if the ray left the scene
+    uint32_t layer, instance, part;
+    uint32_t triangle; // in the part's mesh
+    float u, v;        // the weights of the triangle's second and third corners
+    float distance;
+    Float3 facing; // private to this folder
+} Hit;
+
+// Arrays for the caller to provide. Normals have unit length and point outward, whichever side was hit.
+typedef struct {
+    float *world[3];  // the point, put back on the surface
+    float *facet[3];  // the true normal
+    float *normal[3]; // the shading normal
+    float *clearance; // a ray that starts this far along either side of `facet` misses the surface that it leaves
+    // Written only when wanted:
+    float *pos[3];   // READS(POS): in the shape's own space
+    float *uv[2];    // READS(UV)
+    float *color[3]; // READS(COLOR): the mesh's, or white
+    float *edge;     // READS(EDGE): in the world; large on a surface with no facets
+} Surfaces;
+
+// `coherent` says that neighbouring rays are alike, as camera rays are.
+void world_intersect(const World *world, const Rays *rays, size_t count, bool coherent, Hit *hits);
+void world_occluded(const World *world, const Rays *rays, size_t count, bool coherent, bool *blocked);
+
+// Describes the hit of ray order[i] in place i of `out`, for i below count. None of them is a miss.
+void world_surfaces(const World *world, const Rays *rays, const Hit *hits, const uint32_t *order, size_t count,
+                    Inputs wanted, const Surfaces *out);
+
+// A hit that no ray made, for sampling lights: the point (u, v) of a triangle, or the point `on_sphere` of the unit
+// sphere. world_surfaces describes such hits when its `rays` is NULL.
+Hit world_point(const World *world, uint32_t layer, uint32_t instance, uint32_t part, uint32_t triangle, float u,
+                float v, Float3 on_sphere);

@@ -1,0 +1,144 @@
+// The values of the language. All are immutable. Numbers and vectors lie in the Value itself; the rest are counted
+// references, which never form a cycle.
+//
+// A function borrows the Values that it is given, unless it says that it takes them, and its caller owns the Value that
+// it returns or writes. Making a value never fails: sizes are checked before, and the VM checks the total after.
+#pragma once
+
+#include "lang/base/source.h"
+#include "lang/base/text.h"
+#include "runtime/signal/scalar.h"
+
+typedef struct Vm Vm;
+
+typedef enum {
+    TYPE_NIL,
+    TYPE_BOOL,
+    TYPE_NUMBER,
+    TYPE_VEC2,
+    TYPE_VEC3,
+    TYPE_QUAT, // this and all below are objects
+    TYPE_TRANSFORM,
+    TYPE_SIGNAL, // of a bool, number, vec2, vec3, quat or transform
+    TYPE_STRING,
+    TYPE_LIST,
+    TYPE_RECORD,
+    TYPE_NODE,
+    TYPE_FUNCTION, // this and all below are Opaque
+    TYPE_KIND,
+    TYPE_OPAQUE,
+    TYPE_COUNT
+} Type;
+
+// A set of types, one bit each.
+typedef uint32_t Types;
+#define IS(type) ((Types)1 << TYPE_##type)
+
+enum { MAX_WIDTH = 12 }; // components in a transform
+
+typedef struct {
+    uint32_t references;
+    uint8_t type;
+} Object;
+
+typedef struct {
+    Object object;
+    uint32_t hash;
+    size_t length;
+    char chars[]; // UTF-8, NUL-terminated
+} String;
+
+typedef struct List List;
+typedef struct Record Record;
+typedef struct Node Node;
+typedef struct Opaque Opaque;
+
+typedef struct {
+    Type type;
+    union {
+        bool boolean;
+        double number;
+        double vector[3];
+        Object *object;
+        String *string;
+        List *list;
+        Record *record;
+        Node *node;
+        Opaque *opaque;
+    };
+} Value;
+
+// An object that only its maker understands. It starts with an Opaque and goes on as its class likes.
+typedef struct {
+    const char *name; // what `type` gives
+    // Releases what it holds; the object itself is freed for it.
+    void (*destroy)(Vm *vm, Opaque *self);
+    // The rest are optional. `field` gives false, with an error, if there is no such field.
+    void (*describe)(const Opaque *self, Text *out);
+    bool (*field)(Vm *vm, const Opaque *self, const String *name, Value *out);
+} OpaqueClass;
+
+struct Opaque {
+    Object object;
+    uint32_t size;
+    const OpaqueClass *class;
+};
+
+// A named value as a script wrote it: a property, a field or an option.
+typedef struct {
+    String *name;
+    Value value;
+    Span name_span, value_span;
+} Field;
+
+// Frees an object whose count has reached zero, and what only it held, without recursion.
+void object_destroy(Vm *vm, Object *object);
+
+static inline bool value_is_object(Value value) { return value.type >= TYPE_QUAT; }
+
+static inline Value value_retain(Value value) {
+    if (value_is_object(value)) value.object->references++;
+    return value;
+}
+
+static inline void value_release(Vm *vm, Value value) {
+    if (value_is_object(value) && --value.object->references == 0) object_destroy(vm, value.object);
+}
+
+static inline Value value_nil(void) { return (Value){.type = TYPE_NIL}; }
+static inline Value value_bool(bool boolean) { return (Value){.type = TYPE_BOOL, .boolean = boolean}; }
+static inline Value value_number(double number) { return (Value){.type = TYPE_NUMBER, .number = number}; }
+static inline Value value_vec2(double x, double y) { return (Value){.type = TYPE_VEC2, .vector = {x, y}}; }
+static inline Value value_vec3(double x, double y, double z) { return (Value){.type = TYPE_VEC3, .vector = {x, y, z}}; }
+// Adds no reference.
+static inline Value value_of(Object *object) { return (Value){.type = (Type)object->type, .object = object}; }
+
+Value value_string(Vm *vm, const char *chars, size_t length);
+bool string_equal(const String *a, const String *b);
+// `size` zeroed bytes that start with a filled-in Opaque. `type` is TYPE_FUNCTION, TYPE_KIND or TYPE_OPAQUE.
+void *opaque_create(Vm *vm, Type type, const OpaqueClass *class, size_t size);
+
+// Numeric values, plain or not, as Scalars: a bool or number has 1 component, a quat w, x, y, z, a transform 4 columns.
+
+// Components in a numeric type; 0 for any other.
+int type_width(Type type);
+// The value's type, or for a signal the type of what it gives.
+Type value_type(Value value);
+// What a signal reads; none for any other value.
+Inputs value_inputs(Value value);
+// Writes the components, which live as long as the value, and returns their number; 0 if it is not numeric.
+int value_scalars(Vm *vm, Value value, Scalar *out);
+// A plain value if every component is plain, and otherwise a signal.
+Value value_from_scalars(Vm *vm, Type type, const Scalar *components);
+// The signal for `time` or an attribute, written at `span`.
+Value value_input(Vm *vm, Input input, Span span);
+// Where an input came into a signal. Origins pass by themselves from value_scalars to the next value_from_scalars.
+Span value_origin(Value signal, Input input);
+
+const char *type_name(Type type);
+// For messages: "a number", "a list", "a vec3 signal", "nil".
+void value_describe_type(Value value, Text *out);
+// For messages: "a number or a vec3".
+void types_describe(Types types, Text *out);
+// As `print` writes it. Stops with "..." once `out` is longer than `most` bytes.
+void value_print(Vm *vm, Value value, size_t most, Text *out);

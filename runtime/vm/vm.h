@@ -1,0 +1,76 @@
+// The virtual machine: runs scripts and the functions that they make. Re-entrant, and on one thread.
+// A function here that gives false has recorded an error.
+#pragma once
+
+#include "lang/base/limits.h"
+#include "runtime/vm/builtin.h"
+#include "runtime/vm/node.h"
+
+#include <signal.h>
+
+// `-D name=value`, where the value is an expression. For a `param` whose own value is a string, it may be bare text.
+typedef struct {
+    const char *name, *value;
+} Override;
+
+// What the VM needs from the program around it. All borrowed for the VM's life.
+typedef struct {
+    Sources *sources;
+    Diags *diags;
+    const Limits *limits;
+    const BuiltinGroup *const *builtins;
+    size_t builtin_group_count;
+    const NodeApi *nodes;
+    const Override *overrides;
+    size_t override_count;
+    const volatile sig_atomic_t *interrupted; // optional: once it is set, running code fails soon
+    void *context;
+    // The source for `import "name"` in `importer`: the same pointer whenever it is the same file. NULL with an error at
+    // `span` if there is none. `importer` is NULL for the prelude.
+    const Source *(*load)(void *context, const Source *importer, const char *name, Span span);
+    // One line from `print`, without its line break.
+    void (*print)(void *context, const char *line, size_t length);
+    struct Studio *studio; // for built-ins that ask about geometry
+} Host;
+
+struct Vm {
+    Host host;
+    Graph *graph;
+    size_t bytes;              // in live objects
+    Span origins[INPUT_COUNT]; // where each input came into the signals that were last read
+    ARRAY(Object *) dying;     // object_destroy's work list
+    struct Interpreter *interpreter;
+};
+
+Vm *vm_create(const Host *host);
+// Every value that the caller owns must have been released.
+void vm_destroy(Vm *vm);
+
+// Runs a main file and gives its scene, a Group. An override that matches no `param` is an error.
+bool vm_run(Vm *vm, const Source *source, Value *scene);
+// The value of a source that is a block, such as one expression. It sees the names of the main file, if one has run.
+bool vm_eval(Vm *vm, const Source *source, Value *result);
+// Compiles a source, loading what it imports, and lists its bytecode.
+bool vm_disassemble(Vm *vm, const Source *source, Text *out);
+// A top-level name of the prelude, even one that starts with `_`.
+bool vm_prelude_value(Vm *vm, const char *name, Value *result);
+// Calls a function with positional arguments.
+bool vm_call(Vm *vm, Value function, const Value *args, size_t count, Value *result);
+
+// The operation or call that is running; nowhere if none is.
+Span vm_span(const Vm *vm);
+// In a built-in: the argument for parameter `index`, or the call if it was left out.
+Span vm_argument_span(const Vm *vm, size_t index);
+// True while the sides of a signal condition run, and then `span` is the condition's.
+bool vm_under_signal(const Vm *vm, Span *span);
+
+// These record an error with the chain of calls, and return false. diag_hint and diag_note can add to it.
+bool vm_error(Vm *vm, const char *format, ...) PRINTF_LIKE(2);
+bool vm_error_at(Vm *vm, Span span, const char *format, ...) PRINTF_LIKE(3);
+// "`subject` must be a number or a vec3, not a string"
+bool vm_type_error(Vm *vm, Span span, const char *subject, Types wanted, Value found);
+// For a signal where a plain value is needed: names the need (such as "a range"), where the signal came in, and the
+// remedy.
+bool vm_signal_error(Vm *vm, Span span, const char *need, Value signal);
+// limit_check at the current place, with the chain of calls.
+bool vm_check_limit(Vm *vm, Limit limit, double amount);
