@@ -9,6 +9,9 @@ SOURCES := $(filter-out runtime/cli/%,$(wildcard lang/*.c lang/*/*.c runtime/*/*
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard runtime/cli/*.c))
 
+.DEFAULT_GOAL := $(BUILD)/anim
+include $(wildcard lang/rules.mk runtime/*/rules.mk)
+
 $(BUILD)/anim: $(CLI_OBJECTS) $(BUILD)/libanim.a
 	$(CC) $(ALL_CFLAGS) $^ $(LIBS) -o $@
 

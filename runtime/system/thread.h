@@ -1,0 +1,23 @@
+// Single threads. Work that can be shared out belongs on a Pool.
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+
+// The processors that this process may run on; at least 1.
+int processor_count(void);
+// Starts a thread to which signals such as Ctrl-C are not delivered. False if the system refuses.
+bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
+
+// One job at a time, done while its caller gets on with something else. A zeroed Background is idle.
+typedef struct {
+    pthread_t thread;
+    bool busy;
+    void (*job)(void *context);
+    void *context;
+} Background;
+
+// The Background must be idle. If no thread can be had, the job is done before this returns.
+void background_start(Background *background, void (*job)(void *context), void *context);
+// Returns once the Background is idle.
+void background_wait(Background *background);
