@@ -1,0 +1,10 @@
+// Text to syntax tree.
+#pragma once
+
+#include "lang/ast.h"
+#include "lang/base/arena.h"
+#include "lang/base/limits.h"
+
+// The file as an AST_BODY in `arena`, or NULL with every syntax error that could be told apart in `diags`. The tree
+// does not point into the source's text. Applies LIMIT_SOURCE and LIMIT_NESTING.
+const Ast *parse(Arena *arena, const Source *source, const Limits *limits, Diags *diags);
