@@ -41,8 +41,10 @@ bool diag_hint(Diags *diags, const char *format, ...) PRINTF_LIKE(2);
 bool diag_note(Diags *diags, Span span, const char *format, ...) PRINTF_LIKE(3);
 bool diag_call(Diags *diags, Span span, const char *callee);
 
+// Where to show a diagnostic: its span or, if that is nowhere or in the library, the user's innermost call.
+Span diag_shown_span(const Diag *diag, const Sources *sources);
 // Writes every diagnostic as `file:line:column: error: message` with its source line, underline, hint, notes and calls.
-// One inside the library is shown at the user's innermost call. A warning that repeats an earlier one is left out.
+// Calls made by the library are folded away. A warning that repeats an earlier one is left out.
 void diags_format(const Diags *diags, const Sources *sources, bool use_color, Text *out);
 // Leaves the list empty.
 void diags_free(Diags *diags);

@@ -36,4 +36,8 @@ const Source *sources_add(Sources *sources, const char *path, const char *bytes,
 Place sources_locate(const Sources *sources, uint32_t offset);
 void sources_free(Sources *sources);
 
+static inline bool source_holds(const Source *source, uint32_t offset) {
+    return offset >= source->base && offset - source->base <= source->length;
+}
+
 static inline Span span_join(Span first, Span last) { return (Span){first.start, last.end}; }
