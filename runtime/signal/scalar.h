@@ -34,12 +34,22 @@ typedef enum {
 static inline Scalar scalar(double number) { return (Scalar){.number = number == number ? number : (double)NAN}; }
 static inline bool scalar_is_plain(Scalar s) { return s.bits >> 48 != 0xffff; }
 
+// The exact remainder, with the divisor's sign.
+static inline double floored_mod(double a, double b) {
+    // Small whole numbers are the usual case, and fmod takes ten times as long over them.
+    bool are_small = fabs(a) <= INT32_MAX && b >= 1 && b <= INT32_MAX;
+    double rest = are_small && a == (int32_t)a && b == (int32_t)b ? (int32_t)a % (int32_t)b : fmod(a, b);
+    return rest + ((b < 0 ? rest > 0 : rest < 0) ? b : 0);
+}
+
 // Past `most_nodes` live nodes, operations give a plain NaN and graph_overflowed turns true.
 Graph *graph_create(size_t most_nodes);
 // Frees every node, retained or not.
 void graph_destroy(Graph *graph);
 // Whether the limit was hit since this was last asked.
 bool graph_overflowed(Graph *graph);
+// The live nodes, as the limit counts them: a long table counts as several.
+size_t graph_size(const Graph *graph);
 size_t graph_mark(const Graph *graph);
 // Drops the temporaries made since the mark.
 void graph_sweep(Graph *graph, size_t mark);
@@ -51,7 +61,7 @@ void scalar_release(Graph *graph, Scalar s);
 Inputs scalar_inputs(Scalar s);
 
 Scalar s_input(Graph *graph, Input input, int component);
-// Operands that the operation does not take are scalar(0).
+// Operands that the operation does not take are scalar(0). A formula times a plain 0 is 0, even where it would be NaN.
 Scalar graph_apply(Graph *graph, ScalarOp op, Scalar a, Scalar b, Scalar c);
 
 // s_add(graph, a, b), s_sin(graph, a), s_select(graph, condition, yes, no) and the rest of ops.def.

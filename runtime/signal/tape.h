@@ -54,5 +54,6 @@ uint64_t tape_digest(const Tape *tape);
 
 TapeScratch *tape_scratch_create(void);
 void tape_scratch_destroy(TapeScratch *scratch);
-// Writes an array for each output. A sample's result does not depend on the rest of its batch. Arrays need no alignment.
+// Writes an array for each output. A sample's result does not depend on the rest of its batch. Arrays need no
+// alignment.
 void tape_run(const Tape *tape, TapeScratch *scratch, const TapeBatch *batch, float *const *outputs);
