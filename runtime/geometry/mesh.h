@@ -10,6 +10,9 @@ typedef struct {
     uint32_t corners[3];
 } Triangle;
 
+// In Mesh.inner_edges, beside the three edge bits: the triangle is part of the same facet as the one before it.
+enum { SAME_FACET = 8 };
+
 // Owns its arrays. `points` has a spare item at its end, because Embree reads 16 bytes at a time.
 typedef struct {
     size_t point_count, triangle_count;

@@ -1,4 +1,5 @@
-// Meshes of the standard shapes, centred on the origin with their axis on Y, with uvs. A transform gives them their size.
+// Meshes of the standard shapes, centred on the origin with their axis on Y, with uvs. A transform gives them their
+// size.
 #pragma once
 
 #include "runtime/geometry/mesh.h"

@@ -19,7 +19,9 @@ typedef struct {
     uint32_t triangle; // in the part's mesh
     float u, v;        // the weights of the triangle's second and third corners
     float distance;
-    Float3 facing; // private to this folder
+    // Private to this folder:
+    Float3 facing;        // where a sphere was hit, from its centre
+    uint32_t piece, copy; // in the layer; the copy is NO_HIT for what is not instanced
 } Hit;
 
 // Arrays for the caller to provide. Normals have unit length and point outward, whichever side was hit.
@@ -44,6 +46,6 @@ void world_surfaces(const World *world, const Rays *rays, const Hit *hits, const
                     Inputs wanted, const Surfaces *out);
 
 // A hit that no ray made, for sampling lights: the point (u, v) of a triangle, or the point `on_sphere` of the unit
-// sphere. world_surfaces describes such hits when its `rays` is NULL.
+// sphere. world_surfaces describes such hits when its `rays` is NULL. A plane has no such points.
 Hit world_point(const World *world, uint32_t layer, uint32_t instance, uint32_t part, uint32_t triangle, float u,
                 float v, Float3 on_sphere);

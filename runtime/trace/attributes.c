@@ -1,0 +1,99 @@
+#include "runtime/trace/attributes.h"
+
+#define NO_EDGE ((float)TRACE_REACH)
+
+// How many triangles to each side of a hit are searched for the edges of its facet.
+enum { EDGE_SEARCH = 128 };
+
+static Float3 own_position(const Piece *piece, const Hit *hit, const Spot *spot) {
+    if (piece->type == PIECE_NOTHING) return (Float3){0, 0, 0};
+    if (piece->type == PIECE_MESH)
+        return interpolate(piece->mesh->points, piece->mesh->triangles[hit->triangle].corners, hit->u, hit->v);
+    if (piece->type == PIECE_ELLIPSOID) return float3_normalize(hit->facing);
+    Affine m = placement_affine(&piece->placement);
+    if (piece->type == PIECE_BALL) {
+        Vec3 out = vec3_scale(to_vec3(spot->facet), 1.0 / piece->radius);
+        return to_float3((Vec3){vec3_dot(m.x, out), vec3_dot(m.y, out), vec3_dot(m.z, out)});
+    }
+    Affine inverse = affine_inverse(&m);
+    Float3 on_plane = to_float3(affine_point(&inverse, to_vec3(spot->point)));
+    return (Float3){on_plane.x, 0, on_plane.z};
+}
+
+// For a mesh with no uvs: the position as seen from outside along the nearest axis, upright as on a box.
+static Float2 projected_uv(const Mesh *mesh, const uint32_t corners[3], Float3 pos) {
+    Vec3 first = to_vec3(mesh->points[corners[0]]);
+    Vec3 normal = vec3_cross(vec3_sub(to_vec3(mesh->points[corners[1]]), first),
+                             vec3_sub(to_vec3(mesh->points[corners[2]]), first));
+    Vec3 size = vec3_abs(normal);
+    if (size.y >= size.x && size.y >= size.z) return (Float2){pos.x, normal.y > 0 ? -pos.z : pos.z};
+    if (size.z >= size.x) return (Float2){normal.z > 0 ? pos.x : -pos.x, pos.y};
+    return (Float2){normal.x > 0 ? -pos.z : pos.z, pos.y};
+}
+
+static Float2 texture_position(const Piece *piece, const Hit *hit, Float3 pos) {
+    if (piece->type == PIECE_PLANE) return (Float2){pos.x, -pos.z};
+    if (piece->type != PIECE_MESH) {
+        float latitude = atan2f(pos.y, sqrtf(pos.x * pos.x + pos.z * pos.z));
+        return (Float2){0.5f + atan2f(pos.x, pos.z) / (2 * PI_F), 0.5f + latitude / PI_F};
+    }
+    const Mesh *mesh = piece->mesh;
+    const uint32_t *corners = mesh->triangles[hit->triangle].corners;
+    if (!mesh->uvs) return projected_uv(mesh, corners, pos);
+    Float2 a = mesh->uvs[corners[0]], b = mesh->uvs[corners[1]], c = mesh->uvs[corners[2]];
+    return (Float2){a.x + (b.x - a.x) * hit->u + (c.x - a.x) * hit->v,
+                    a.y + (b.y - a.y) * hit->u + (c.y - a.y) * hit->v};
+}
+
+static Float3 vertex_color(const Piece *piece, const Hit *hit) {
+    const Mesh *mesh = piece->mesh;
+    if (!mesh || !mesh->colors) return (Float3){1, 1, 1};
+    return interpolate(mesh->colors, mesh->triangles[hit->triangle].corners, hit->u, hit->v);
+}
+
+static double distance_to_segment(Vec3 start, Vec3 end) {
+    Vec3 along = vec3_sub(end, start);
+    double share = -vec3_dot(start, along) / vec3_dot(along, along);
+    return vec3_length(vec3_step(start, along, fmin(fmax(share, 0), 1)));
+}
+
+static bool continues_facet(const Mesh *mesh, size_t triangle) {
+    return mesh->inner_edges && triangle < mesh->triangle_count && (mesh->inner_edges[triangle] & SAME_FACET);
+}
+
+static float edge_distance(const Piece *piece, const Copy *copy, const Hit *hit, const Spot *spot) {
+    const Mesh *mesh = piece->mesh;
+    if (!mesh) return NO_EDGE;
+    size_t first = hit->triangle, last = hit->triangle;
+    while (first > 0 && hit->triangle - first < EDGE_SEARCH && continues_facet(mesh, first)) first--;
+    while (last - hit->triangle < EDGE_SEARCH && continues_facet(mesh, last + 1)) last++;
+
+    Affine to_world = copy ? placement_affine(&copy->placement) : AFFINE_IDENTITY;
+    double nearest = NO_EDGE;
+    for (size_t triangle = first; triangle <= last; triangle++) {
+        unsigned inner = mesh->inner_edges ? mesh->inner_edges[triangle] : 0;
+        Vec3 offsets[3];
+        for (int i = 0; i < 3; i++) {
+            Vec3 corner = to_vec3(piece->points[mesh->triangles[triangle].corners[i]]);
+            offsets[i] = affine_vector(&to_world, vec3_sub(corner, to_vec3(spot->point)));
+        }
+        for (int i = 0; i < 3; i++)
+            if (!(inner >> i & 1)) nearest = fmin(nearest, distance_to_segment(offsets[i], offsets[(i + 1) % 3]));
+    }
+    return (float)nearest;
+}
+
+void attributes_write(const Piece *piece, const Copy *copy, const Hit *hit, const Spot *spot, Inputs wanted,
+                      const Surfaces *out, size_t i) {
+    if (wanted & (READS(POS) | READS(UV))) {
+        Float3 pos = own_position(piece, hit, spot);
+        if (wanted & READS(POS)) store_float3(out->pos, i, pos);
+        if (wanted & READS(UV)) {
+            Float2 uv = texture_position(piece, hit, pos);
+            out->uv[0][i] = uv.x;
+            out->uv[1][i] = uv.y;
+        }
+    }
+    if (wanted & READS(COLOR)) store_float3(out->color, i, vertex_color(piece, hit));
+    if (wanted & READS(EDGE)) out->edge[i] = edge_distance(piece, copy, hit, spot);
+}

@@ -1,0 +1,27 @@
+// What shaders may read of a hit beyond its point and normals: @pos, @uv, @color and @edge.
+#pragma once
+
+#include "runtime/trace/hierarchy.h"
+#include "runtime/trace/rays.h"
+
+// A point of a piece, in the space of the piece's hierarchy until it is carried out of its copy.
+typedef struct {
+    Float3 point, facet, normal;
+    float clearance;
+} Spot;
+
+// Writes the wanted ones in place i of `out`. `copy` is NULL for a piece that is in the world already.
+void attributes_write(const Piece *piece, const Copy *copy, const Hit *hit, const Spot *spot, Inputs wanted,
+                      const Surfaces *out, size_t i);
+
+static inline Float3 interpolate(const Float3 *values, const uint32_t corners[3], float u, float v) {
+    Float3 first = values[corners[0]];
+    return float3_step(float3_step(first, float3_sub(values[corners[1]], first), u),
+                       float3_sub(values[corners[2]], first), v);
+}
+
+static inline void store_float3(float *const arrays[3], size_t i, Float3 value) {
+    arrays[0][i] = value.x;
+    arrays[1][i] = value.y;
+    arrays[2][i] = value.z;
+}

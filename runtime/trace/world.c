@@ -1,0 +1,187 @@
+#include "runtime/trace/world.h"
+
+#include "lang/base/map.h"
+#include "runtime/trace/layer.h"
+
+// Merging into world space makes rays faster, and costs time and memory for each triangle of each use.
+enum {
+    MERGED_ANYWAY = 2048,  // primitives, over all the uses of a prototype
+    SMALL_PROTOTYPE = 16,  // primitives
+    MERGED_SMALL = 65536,  // primitives, over all the uses of a small prototype
+    CHEAPER_THAN_COPY = 2, // spheres
+    MOST_KEPT_FACETS = 4096,
+};
+
+// Debian's Embree aborts on a ray with a coordinate beyond 1.8e18, in the space of a copy too.
+#define EMBREE_RANGE 1e17
+// A copy that shrinks its prototype further than this would leave too little of that range for the rays.
+#define MOST_SHRINKING 1e13
+
+struct Prototype {
+    Part *parts;
+    size_t part_count, triangle_count, sphere_count, plane_count;
+    Hierarchy hierarchy; // with a piece for each part
+    bool is_built;
+};
+
+Prototype *prototype_create(const Part *parts, size_t count) {
+    Prototype *prototype = mem_zeroed(1, sizeof *prototype);
+    prototype->parts = mem_copy(parts, count, sizeof *parts);
+    prototype->part_count = count;
+    for (size_t i = 0; i < count; i++) {
+        Shape shape = parts[i].shape;
+        if (shape.type == SHAPE_MESH) prototype->triangle_count += shape.mesh->triangle_count;
+        prototype->sphere_count += shape.type == SHAPE_SPHERE;
+        prototype->plane_count += shape.type == SHAPE_PLANE;
+    }
+    return prototype;
+}
+
+void prototype_destroy(Prototype *prototype) {
+    if (!prototype) return;
+    hierarchy_release(&prototype->hierarchy);
+    free(prototype->parts);
+    free(prototype);
+}
+
+const Part *prototype_parts(const Prototype *prototype, size_t *count) {
+    *count = prototype->part_count;
+    return prototype->parts;
+}
+
+// A lone part is built in its shape's own space, so that its points need no copy; its transform goes to the copies.
+static bool has_lone_part(const Prototype *prototype) { return prototype->part_count == 1; }
+
+static bool prototype_build(Prototype *prototype, Tracer *tracer) {
+    if (prototype->is_built) return true;
+    Hierarchy *hierarchy = &prototype->hierarchy;
+    for (uint32_t i = 0; i < prototype->part_count; i++) {
+        const Part *part = &prototype->parts[i];
+        Affine transform = has_lone_part(prototype) ? AFFINE_IDENTITY : part->transform;
+        array_push(&hierarchy->pieces, piece_place(part->shape, &transform, &hierarchy->arena));
+        array_last(&hierarchy->pieces).part = i;
+    }
+    prototype->is_built = hierarchy_build(hierarchy, tracer, NULL, 0);
+    if (!prototype->is_built) hierarchy_release(hierarchy);
+    return prototype->is_built;
+}
+
+static bool should_merge(const Prototype *prototype, size_t uses) {
+    size_t primitives = prototype->triangle_count + prototype->sphere_count;
+    if (prototype->triangle_count == 0 && (uses == 1 || primitives <= CHEAPER_THAN_COPY)) return true;
+    return primitives * uses <= (primitives <= SMALL_PROTOTYPE ? MERGED_SMALL : MERGED_ANYWAY);
+}
+
+static void add_piece(Layer *layer, uint32_t index, uint32_t part_index) {
+    const Instance *instance = &layer->instances[index];
+    const Part *part = &instance->prototype->parts[part_index];
+    Affine transform = affine_mul(&instance->transform, &part->transform);
+    Piece piece = piece_place(part->shape, &transform, &layer->hierarchy.arena);
+    piece.instance = index;
+    piece.part = part_index;
+    piece.look = instance->first_look + part_index;
+    array_push(&layer->hierarchy.pieces, piece);
+}
+
+static void merge_instance(Layer *layer, uint32_t index) {
+    layer->slots[index] = (Slot){NO_HIT, (uint32_t)layer->hierarchy.pieces.count};
+    for (uint32_t i = 0; i < layer->instances[index].prototype->part_count; i++) add_piece(layer, index, i);
+}
+
+static Bounds placed_bounds(const Bounds *box, const Affine *m) {
+    Vec3 center = affine_point(m, vec3_lerp(box->min, box->max, 0.5));
+    Affine sizes = {vec3_abs(m->x), vec3_abs(m->y), vec3_abs(m->z), {0, 0, 0}};
+    Vec3 half = affine_vector(&sizes, vec3_scale(vec3_sub(box->max, box->min), 0.5));
+    return (Bounds){vec3_sub(center, half), vec3_add(center, half)};
+}
+
+// Leaves out a copy that has nothing to see: empty, scaled away, out of reach, or far smaller than floats resolve.
+static void add_copy(Layer *layer, uint32_t index) {
+    const Instance *instance = &layer->instances[index];
+    const Prototype *prototype = instance->prototype;
+    Copy copy = {.hierarchy = &prototype->hierarchy, .instance = index, .first_look = instance->first_look};
+    Affine m = instance->transform;
+    if (has_lone_part(prototype)) m = affine_mul(&m, &prototype->parts[0].transform);
+    if (bounds_is_empty(&copy.hierarchy->bounds) || !placement_from(&m, &copy.placement)) return;
+
+    m = placement_affine(&copy.placement);
+    Affine inverse = affine_inverse(&m);
+    Bounds box = placed_bounds(&copy.hierarchy->bounds, &m);
+    double shrinking = affine_norm(&inverse);
+    if (!bounds_within_reach(&box) || !(shrinking < MOST_SHRINKING)) return;
+    if (shrinking * vec3_length(m.origin) > EMBREE_RANGE) return;
+    layer->farthest_origin = (float)fmin(layer->farthest_origin, EMBREE_RANGE / shrinking);
+    layer->slots[index].copy = (uint32_t)layer->copies.count;
+    array_push(&layer->copies, copy);
+}
+
+static bool copy_instance(Layer *layer, Tracer *tracer, uint32_t index) {
+    Prototype *prototype = layer->instances[index].prototype;
+    if (!prototype_build(prototype, tracer)) return false;
+    layer->slots[index] = (Slot){NO_HIT, NO_HIT};
+    add_copy(layer, index);
+    for (uint32_t i = 0; prototype->plane_count && i < prototype->part_count; i++)
+        if (prototype->parts[i].shape.type == SHAPE_PLANE) add_piece(layer, index, i);
+    return true;
+}
+
+static bool place_instances(Layer *layer, Tracer *tracer) {
+    Map uses = {0};
+    for (size_t i = 0; i < layer->instance_count; i++)
+        map_insert(&uses, (uintptr_t)layer->instances[i].prototype)->number++;
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < layer->instance_count; i++) {
+        const Prototype *prototype = layer->instances[i].prototype;
+        if (should_merge(prototype, map_find(&uses, (uintptr_t)prototype)->number))
+            merge_instance(layer, i);
+        else
+            ok = copy_instance(layer, tracer, i);
+    }
+    map_free(&uses);
+    return ok;
+}
+
+// Reading a facet is faster than measuring it at each hit, as long as all of them stay in the processor's cache.
+static void keep_facets(Hierarchy *hierarchy) {
+    size_t room = MOST_KEPT_FACETS;
+    for (size_t i = 0; i < hierarchy->pieces.count; i++) {
+        Piece *piece = &hierarchy->pieces.items[i];
+        if (piece->type != PIECE_MESH || piece->mesh->triangle_count > room) continue;
+        Facet *facets = arena_alloc(&hierarchy->arena, piece->mesh->triangle_count, sizeof *facets);
+        for (uint32_t j = 0; j < piece->mesh->triangle_count; j++) facets[j] = piece_facet(piece, j);
+        piece->facets = facets;
+        room -= piece->mesh->triangle_count;
+    }
+}
+
+static bool layer_build(Layer *layer, Tracer *tracer) {
+    if (!place_instances(layer, tracer)) return false;
+    keep_facets(&layer->hierarchy);
+    sweep_gather(&layer->sweep, layer->hierarchy.pieces.items, layer->hierarchy.pieces.count);
+    return hierarchy_build(&layer->hierarchy, tracer, layer->copies.items, layer->copies.count);
+}
+
+Layer *layer_create(Tracer *tracer, const Instance *instances, size_t count) {
+    Layer *layer = mem_alloc(1, sizeof *layer);
+    *layer = (Layer){.instances = instances,
+                     .instance_count = count,
+                     .slots = mem_alloc(count, sizeof(Slot)),
+                     .farthest_origin = (float)TRACE_REACH};
+    if (layer_build(layer, tracer)) return layer;
+    layer_destroy(layer);
+    return NULL;
+}
+
+void layer_destroy(Layer *layer) {
+    if (!layer) return;
+    hierarchy_release(&layer->hierarchy);
+    sweep_release(&layer->sweep);
+    array_free(&layer->copies);
+    free(layer->slots);
+    free(layer);
+}
+
+const Instance *layer_instances(const Layer *layer, size_t *count) {
+    *count = layer->instance_count;
+    return layer->instances;
+}
