@@ -1,10 +1,17 @@
-// What the stage and the queries of one run share: threads, the tracer, tapes, and meshes that are built once.
+// What the stage and the queries of one run share: threads, the tracer, tapes, and whatever is built once.
 #pragma once
 
+#include "runtime/signal/tape.h"
+#include "runtime/stage/assets.h"
 #include "runtime/system/pool.h"
-#include "runtime/vm/vm.h"
+#include "runtime/trace/world.h"
 
-typedef struct Studio Studio;
+typedef struct Studio {
+    Pool *pool;
+    Tracer *tracer;
+    Tapes *tapes;
+    Assets assets;
+} Studio;
 
 // Borrows the pool.
 Studio *studio_create(Pool *pool);

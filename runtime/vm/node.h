@@ -9,7 +9,7 @@ typedef struct Kind Kind;
 typedef struct {
     Value value;
     Span span;
-    uint32_t id; // the host's
+    int id; // the host's
 } Property;
 
 struct Node {

@@ -1,0 +1,88 @@
+// The rules that tie a node's properties to each other.
+#include "runtime/scene/validate.h"
+
+#include "runtime/scene/property.h"
+#include "runtime/vm/collections.h"
+#include "runtime/vm/vm.h"
+
+static bool check_required(Vm *vm, const Node *node) {
+    for (PropertyId id = node->kind->first; id < PROPERTY_COUNT && property_specs[id].kind == node->kind->id; id++) {
+        if (!property_specs[id].is_required || node_property(node, id)) continue;
+        vm_error_at(vm, node->span, "`%s` needs `%s`", node->kind->name, property_specs[id].name);
+        return diag_hint(vm->host.diags, "`%s`: %s", property_specs[id].name, property_specs[id].help);
+    }
+    return true;
+}
+
+static bool check_not_zero(Vm *vm, const Node *node, PropertyId id) {
+    Value value = node_value(node, id);
+    if (value.type != TYPE_VEC3 || value.vector[0] != 0 || value.vector[1] != 0 || value.vector[2] != 0) return true;
+    return vm_error_at(vm, node_span(node, id), "`%s` is (0, 0, 0), which points nowhere", property_specs[id].name);
+}
+
+static bool check_needs(Vm *vm, const Node *node, PropertyId id, PropertyId needed) {
+    if (!node_property(node, id) || node_property(node, needed)) return true;
+    return vm_error_at(vm, node_span(node, id), "`%s` does nothing without `%s`", property_specs[id].name,
+                       property_specs[needed].name);
+}
+
+static bool check_turning(Vm *vm, const Node *node) {
+    if (!node_has_common(node, Group_look_at))
+        return check_needs(vm, node, Group_forward, Group_look_at) && check_needs(vm, node, Group_up, Group_look_at);
+    if (node_has_common(node, Group_rotate)) {
+        vm_error_at(vm, node_span(node, Group_rotate), "`look_at` takes the place of `rotate`, so only one can be set");
+        return diag_hint(vm->host.diags, "to do both, put one of them on a Group around this node; `up` gives a roll");
+    }
+    return check_not_zero(vm, node, Group_forward) && check_not_zero(vm, node, Group_up);
+}
+
+static bool check_film(Vm *vm, const Node *node) {
+    Scalar size[2];
+    value_spread(vm, node_value(node, Film_size), 2, size);
+    return limit_check(vm->host.limits, LIMIT_PIXELS, size[0].number * size[1].number, vm->host.diags,
+                       node_span(node, Film_size));
+}
+
+// A list with an item for each of `points`, if it is a list at all.
+static bool check_by_point(Vm *vm, const Node *node, PropertyId id, size_t point_count) {
+    Value list = node_value(node, id);
+    if (list.type != TYPE_LIST || list_count(list.list) == point_count) return true;
+    return vm_error_at(vm, node_span(node, id), "`%s` needs an item for each of the %zu points, but has %zu",
+                       property_specs[id].name, point_count, list_count(list.list));
+}
+
+static bool check_face(Vm *vm, Value face, size_t index, size_t point_count, Span span) {
+    size_t corners = face.type == TYPE_LIST ? list_count(face.list) : 3;
+    if (corners < 3) return vm_error_at(vm, span, "`faces[%zu]` has %zu corners, but a face needs 3", index, corners);
+    for (size_t i = 0; i < corners; i++) {
+        Value corner = face.type == TYPE_LIST ? list_get(face.list, i) : value_number(face.vector[i]);
+        if (corner.type == TYPE_SIGNAL) return vm_signal_error(vm, span, "an index in `faces`", corner);
+        if (corner.type != TYPE_NUMBER) return vm_type_error(vm, span, "an index in `faces`", IS(NUMBER), corner);
+        if (corner.number >= 0 && corner.number < (double)point_count && corner.number == floor(corner.number))
+            continue;
+        vm_error_at(vm, span, "`faces[%zu]` has the index %.14g, but there are %zu points", index, corner.number,
+                    point_count);
+        return diag_hint(vm->host.diags, "indexes are whole numbers, from 0");
+    }
+    return true;
+}
+
+static bool check_mesh(Vm *vm, const Node *node) {
+    size_t point_count = list_count(node_value(node, Mesh_points).list);
+    const List *faces = node_value(node, Mesh_faces).list;
+    for (size_t i = 0; i < list_count(faces); i++)
+        if (!check_face(vm, list_get(faces, i), i, point_count, node_span(node, Mesh_faces))) return false;
+    return check_by_point(vm, node, Mesh_normals, point_count) && check_by_point(vm, node, Mesh_uvs, point_count) &&
+           check_by_point(vm, node, Mesh_colors, point_count);
+}
+
+bool validate_node(Vm *vm, const Node *node) {
+    if (!check_required(vm, node) || !check_turning(vm, node)) return false;
+    switch (node->kind->id) {
+    case KIND_Film: return check_film(vm, node);
+    case KIND_Sun: return check_not_zero(vm, node, Sun_direction);
+    case KIND_Lamp: return check_needs(vm, node, Lamp_softness, Lamp_cone);
+    case KIND_Mesh: return check_mesh(vm, node);
+    default: return true;
+    }
+}

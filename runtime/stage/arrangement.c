@@ -1,0 +1,171 @@
+#include "runtime/stage/arrangement.h"
+
+#include "lang/base/hash.h"
+
+// A rigid group as one prototype, or the finding that its shapes are better placed one by one.
+typedef struct {
+    Asset asset;
+    Prototype *prototype; // or NULL
+    Holds solids;
+    Bounds bounds;
+    double triangles;
+} Assembly;
+
+typedef struct {
+    Visitor visitor;
+    Arrangement *arrangement;
+    Wardrobe wardrobe;
+    Map first_looks; // by assembly, paint and clock
+} Arranger;
+
+void count_uses(const Node *node, Map *uses) {
+    if (!node->child_count || !(node->traits & TRAIT_GEOMETRY)) return;
+    if (node->object.references > 1 && map_insert(uses, (uintptr_t)node)->number++) return;
+    for (uint32_t i = 0; i < node->child_count; i++) count_uses(node->children[i], uses);
+}
+
+static double extent(Vec3 v) { return fabs(v.x) + fabs(v.y) + fabs(v.z); }
+
+static void place(Arranger *arranger, const Context *context, const Node *node, const Instance *instance,
+                  const Bounds *bounds) {
+    const Affine *m = &instance->transform;
+    double radius = bounds_is_empty(bounds) ? 1 : fmax(extent(bounds->min), extent(bounds->max));
+    if (extent(m->origin) + radius * (extent(m->x) + extent(m->y) + extent(m->z)) <= TRACE_REACH)
+        array_push(&arranger->arrangement->instances, *instance);
+    else
+        pass_error(context->pass, node->span, "this %s is too large or too far away (the limit is %g metres)",
+                   node_kind_name(node), TRACE_REACH);
+}
+
+static void hold(Arranger *arranger, const Context *context, const Node *node, Asset *asset, double triangles) {
+    Arrangement *arrangement = arranger->arrangement;
+    if (!holds_add(&arrangement->holds, asset)) return;
+    arrangement->triangles += triangles;
+    pass_check_limit(context->pass, LIMIT_TRIANGLES, arrangement->triangles, node->span);
+}
+
+static void add_look(Wardrobe wardrobe, const Context *context, const Placed *placed) {
+    Look look = {palette_add(wardrobe.palette, context, placed->paint), to_float3(placed->size)};
+    array_push(wardrobe.looks, look);
+}
+
+static void arrange_shape(Visitor *visitor, const Context *context, const Placed *placed) {
+    Arranger *arranger = (Arranger *)visitor;
+    Instance instance = {.prototype = solid_prototype(placed->solid),
+                         .transform = placed->transform,
+                         .first_look = (uint32_t)arranger->wardrobe.looks->count};
+    hold(arranger, context, placed->node, &placed->solid->asset, (double)solid_triangles(placed->solid));
+    add_look(arranger->wardrobe, context, placed);
+    place(arranger, context, placed->node, &instance, &placed->solid->bounds);
+}
+
+typedef struct {
+    Visitor visitor;
+    Assembly *assembly;
+    ARRAY(Part) parts;
+    double distinct_triangles;
+    bool has_plane;
+} Assembler;
+
+static void assemble_shape(Visitor *visitor, const Context *context, const Placed *placed) {
+    (void)context;
+    Assembler *assembler = (Assembler *)visitor;
+    double triangles = (double)solid_triangles(placed->solid);
+    array_push(&assembler->parts, (Part){placed->solid->shape, placed->transform});
+    if (holds_add(&assembler->assembly->solids, &placed->solid->asset)) assembler->distinct_triangles += triangles;
+    assembler->assembly->triangles += triangles;
+    assembler->has_plane |= placed->solid->shape.type == SHAPE_PLANE;
+    solid_extend(placed->solid, &placed->transform, &assembler->assembly->bounds);
+}
+
+static void assembly_destroy(Vm *vm, Asset *asset) {
+    (void)vm;
+    prototype_destroy(((Assembly *)asset)->prototype);
+    holds_release(&((Assembly *)asset)->solids);
+}
+
+// A prototype spells out every triangle of its parts. That pays unless the group is itself a crowd of heavy copies.
+static bool is_worth_merging(const Assembler *assembler, size_t uses) {
+    const double triangles_per_instance = 4; // the same memory
+    double saved = triangles_per_instance * (double)uses * (double)assembler->parts.count;
+    return assembler->parts.count > 1 && !assembler->has_plane &&
+           assembler->assembly->triangles <= 2 * assembler->distinct_triangles + saved;
+}
+
+static Assembly *assembly_of(const Context *context, const Node *node, size_t uses) {
+    Assets *assets = &context->pass->studio->assets;
+    uint64_t digest = hash_mix(hash_pointer(KIND_Group, node), uses);
+    Assembly *assembly = assets_find(assets, digest);
+    if (assembly) return assembly;
+    assembly = mem_alloc(1, sizeof *assembly);
+    *assembly = (Assembly){.asset = {assembly_destroy, value_of((Object *)&node->object)}, .bounds = BOUNDS_EMPTY};
+    Assembler assembler = {.visitor = {.shape = assemble_shape}, .assembly = assembly};
+    Context own_space = *context;
+    own_space.transform = AFFINE_IDENTITY;
+    walk_contents(&own_space, node, &assembler.visitor);
+    if (context->pass->failed) {
+        assembly_destroy(context->pass->vm, &assembly->asset);
+        free(assembly);
+        assembly = NULL;
+    } else {
+        if (is_worth_merging(&assembler, uses))
+            assembly->prototype = prototype_create(assembler.parts.items, assembler.parts.count);
+        assets_add(assets, digest, &assembly->asset);
+    }
+    array_free(&assembler.parts);
+    return assembly;
+}
+
+typedef struct {
+    Visitor visitor;
+    Wardrobe wardrobe;
+} Dresser;
+
+static void dress_shape(Visitor *visitor, const Context *context, const Placed *placed) {
+    add_look(((Dresser *)visitor)->wardrobe, context, placed);
+}
+
+// Instances of an assembly that inherit the same paint share their looks.
+static uint32_t first_look(Arranger *arranger, const Context *context, const Node *node) {
+    uint64_t digest = hash_mix(hash_pointer(paint_digest(&context->paint), node), context->clock.bits);
+    MapEntry *entry = map_insert(&arranger->first_looks, digest);
+    if (!entry->number) {
+        entry->number = arranger->wardrobe.looks->count + 1;
+        walk_contents(context, node, &(Dresser){{.shape = dress_shape}, arranger->wardrobe}.visitor);
+    }
+    return (uint32_t)entry->number - 1;
+}
+
+static bool arrange_group(Visitor *visitor, const Context *context, const Node *node) {
+    Arranger *arranger = (Arranger *)visitor;
+    const MapEntry *uses = node->object.references > 1 ? map_find(arranger->wardrobe.uses, (uintptr_t)node) : NULL;
+    if (!uses || uses->number < 2) return false;
+    Assembly *assembly = assembly_of(context, node, uses->number);
+    if (!assembly || !assembly->prototype) return false;
+    hold(arranger, context, node, &assembly->asset, assembly->triangles);
+    Instance instance = {.prototype = assembly->prototype,
+                         .transform = context->transform,
+                         .first_look = first_look(arranger, context, node)};
+    place(arranger, context, node, &instance, &assembly->bounds);
+    return true;
+}
+
+void arrange(Arrangement *arrangement, const Context *context, const Node *scene, WalkFilter filter,
+             Wardrobe wardrobe) {
+    Arranger arranger = {{filter, arrange_shape, arrange_group}, arrangement, wardrobe, {0}};
+    walk_node(context, scene, &arranger.visitor);
+    map_free(&arranger.first_looks);
+}
+
+void arrangement_build(Arrangement *arrangement, Pass *pass, Span span) {
+    if (arrangement->layer || !arrangement->instances.count || pass->failed) return;
+    arrangement->layer = layer_create(pass->studio->tracer, arrangement->instances.items, arrangement->instances.count);
+    if (!arrangement->layer) pass_error(pass, span, "cannot build the scene: %s", tracer_error(pass->studio->tracer));
+}
+
+void arrangement_free(Arrangement *arrangement) {
+    layer_destroy(arrangement->layer);
+    array_free(&arrangement->instances);
+    holds_release(&arrangement->holds);
+    *arrangement = (Arrangement){0};
+}

@@ -1,0 +1,33 @@
+// Turns the still or the moving shapes of a tree into instances, and those into a layer for rays.
+// A group that is used in several places becomes one prototype.
+#pragma once
+
+#include "runtime/stage/palette.h"
+#include "runtime/stage/walk.h"
+
+typedef ARRAY(Look) Looks;
+
+// A zeroed Arrangement is empty.
+typedef struct {
+    ARRAY(Instance) instances;
+    Layer *layer; // NULL until it is built, and when there are no instances
+    Holds holds;
+    double triangles;
+} Arrangement;
+
+// What arranging adds to, besides the arrangement.
+typedef struct {
+    Palette *palette;
+    Looks *looks;
+    const Map *uses; // from count_uses
+} Wardrobe;
+
+// Counts, by address, the parents of each group that has more than one.
+void count_uses(const Node *node, Map *uses);
+
+// Fills an empty arrangement. Errors go to the pass.
+void arrange(Arrangement *arrangement, const Context *context, const Node *scene, WalkFilter filter, Wardrobe wardrobe);
+// Builds the layer, if it has not been built.
+void arrangement_build(Arrangement *arrangement, Pass *pass, Span span);
+// Leaves it empty.
+void arrangement_free(Arrangement *arrangement);

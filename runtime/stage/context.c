@@ -1,0 +1,127 @@
+#include "runtime/stage/context.h"
+
+#include "runtime/stage/placement.h"
+
+Context pass_begin(Pass *pass, Vm *vm, double time, double fps) {
+    *pass = (Pass){.vm = vm, .studio = vm->host.studio, .time = time, .fps = fps, .mark = graph_mark(vm->graph)};
+    Context root = {.pass = pass, .transform = AFFINE_IDENTITY, .time = time};
+    root.clock = root.paint.material_clock = s_input(vm->graph, INPUT_TIME, 0);
+    value_scalars(vm, property_specs[Group_color].initial, root.paint.color);
+    return root;
+}
+
+bool pass_end(Pass *pass, Span span) {
+    graph_sweep(pass->vm->graph, pass->mark);
+    if (graph_overflowed(pass->vm->graph))
+        pass_check_limit(pass, LIMIT_SIGNAL, pass->vm->host.limits->most[LIMIT_SIGNAL] + 1, span);
+    return !pass->failed;
+}
+
+bool pass_error(Pass *pass, Span span, const char *format, ...) {
+    if (pass->failed) return false;
+    pass->failed = true;
+    Text message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&message, format, arguments);
+    va_end(arguments);
+    double frame = pass->time * pass->fps;
+    if (pass->fps > 0 && fabs(frame - round(frame)) < 1e-6)
+        text_format(&message, " at frame %.0f (%.6g s)", frame, pass->time);
+    else if (pass->fps > 0)
+        text_format(&message, " at %.6g s", pass->time);
+    vm_error_at(pass->vm, span, "%s", message.chars);
+    text_free(&message);
+    return false;
+}
+
+bool pass_check_limit(Pass *pass, Limit limit, double amount, Span span) {
+    const Host *host = &pass->vm->host;
+    if (!pass->failed && !limit_check(host->limits, limit, amount, host->diags, span)) pass->failed = true;
+    return !pass->failed;
+}
+
+void read_value(const Context *context, const Node *node, PropertyId id, Value value, int width, Scalar *out) {
+    Vm *vm = context->pass->vm;
+    const PropertySpec *spec = &property_specs[id];
+    value_spread(vm, value, width, out);
+    for (int i = 0; value.type == TYPE_SIGNAL && i < width; i++) {
+        double number = scalar_at(vm->graph, out[i], context->time);
+        if (!isfinite(number)) {
+            pass_error(context->pass, node_span(node, id), "`%s` is %s", spec->name,
+                       isnan(number) ? "NaN" : "infinite");
+            number = 1;
+        }
+        out[i] = scalar(spec->least == spec->most ? number : fmin(fmax(number, spec->least), spec->most));
+    }
+}
+
+double read_number(const Context *context, const Node *node, PropertyId id) {
+    Scalar number;
+    read_value(context, node, id, node_value(node, id), 1, &number);
+    return number.number;
+}
+
+Vec3 read_item(const Context *context, const Node *node, PropertyId id, Value item) {
+    Scalar parts[3] = {{0}};
+    read_value(context, node, id, item, value_type(item) == TYPE_VEC2 ? 2 : 3, parts);
+    return (Vec3){parts[0].number, parts[1].number, parts[2].number};
+}
+
+Vec3 read_vec3(const Context *context, const Node *node, PropertyId id) {
+    return read_item(context, node, id, node_value(node, id));
+}
+
+void context_retime(const Context *context, Scalar *scalars, size_t count) {
+    Graph *graph = context->pass->vm->graph;
+    Inputs inputs = 0;
+    for (size_t i = 0; i < count; i++) inputs |= scalar_inputs(scalars[i]);
+    if (!(inputs & READS(TIME)) || context->clock.bits == s_input(graph, INPUT_TIME, 0).bits) return;
+    Substitution clock = {.inputs = READS(TIME), .values[INPUT_TIME] = {context->clock}};
+    graph_substitute(graph, &clock, scalars, count, scalars);
+}
+
+static void enter_color(Context *context, const Node *node) {
+    Vm *vm = context->pass->vm;
+    Value value = node_value(node, Group_color);
+    Scalar color[3], *inherited = context->paint.color;
+    value_spread(vm, value, 3, color);
+    context_retime(context, color, 3);
+    if (value_inputs(value) & READS(COLOR)) {
+        Substitution parent = {.inputs = READS(COLOR),
+                               .values[INPUT_COLOR] = {inherited[0], inherited[1], inherited[2]}};
+        graph_substitute(vm->graph, &parent, color, 3, color);
+    }
+    for (int i = 0; i < 3; i++) inherited[i] = color[i];
+    context->paint.color_span = node_span(node, Group_color);
+}
+
+static void enter_paint(Context *context, const Node *node) {
+    if (node_has_common(node, Group_material)) {
+        context->paint.material = node_value(node, Group_material).node;
+        context->paint.material_clock = context->clock;
+    }
+    for (int i = 0; (node->traits & TRAIT_OWN_COLORS) && i < 3; i++)
+        context->paint.color[i] = s_input(context->pass->vm->graph, INPUT_COLOR, i);
+    if (node_has_common(node, Group_color)) enter_color(context, node);
+}
+
+static void enter_clock(Context *context, const Node *node) {
+    Scalar clock;
+    value_scalars(context->pass->vm, node_value(node, Retimed_time), &clock);
+    context_retime(context, &clock, 1);
+    context->time = read_number(context, node, Retimed_time);
+    context->clock = clock;
+}
+
+bool context_enter(Context *context, const Node *node) {
+    context->moves |= context_node_moves(context, node);
+    if (node_has_common(node, Group_visible) && read_number(context, node, Group_visible) == 0) return false;
+    if (node->kind->id == KIND_Retimed) enter_clock(context, node);
+    if (node_is_transformed(node)) {
+        Affine local = placement_now(context, node);
+        context->transform = affine_mul(&context->transform, &local);
+    }
+    enter_paint(context, node);
+    return !context->pass->failed;
+}

@@ -1,0 +1,58 @@
+// Where a walk down the tree has got to: the transform, clock and paint in force, and the properties' values there.
+#pragma once
+
+#include "runtime/scene/property.h"
+#include "runtime/stage/studio.h"
+
+// One walk of the tree at one time. After its first error it records no more, and readers give harmless values, so
+// code may read several properties and look at `failed` once.
+typedef struct {
+    Vm *vm;
+    Studio *studio;
+    double time;
+    double fps; // for naming the frame in errors; 0 outside a film
+    bool failed;
+    size_t mark; // of the graph's temporaries, which live as long as the pass
+} Pass;
+
+// What a shape inherits. The scalars read the scene's time, whatever clock they were written under.
+typedef struct {
+    const Node *material;  // NULL for the default
+    Scalar material_clock; // the time that the material sees
+    Scalar color[3];
+    Span color_span;
+} Paint;
+
+typedef struct {
+    Pass *pass;
+    Affine transform; // into the space where the walk began
+    double time;      // as the nodes here see it
+    Scalar clock;     // the same, as a formula of the scene's time
+    Paint paint;
+    bool moves; // a node on the way here moves, changes or comes and goes
+} Context;
+
+// Starts a pass, and gives the context at its root.
+Context pass_begin(Pass *pass, Vm *vm, double time, double fps);
+// True if there was no error. `span` stands for the tree, if a limit was passed.
+bool pass_end(Pass *pass, Span span);
+// Records an error that says which frame it is, unless the pass has failed already. Always returns false.
+bool pass_error(Pass *pass, Span span, const char *format, ...) PRINTF_LIKE(3);
+bool pass_check_limit(Pass *pass, Limit limit, double amount, Span span);
+
+// Whether the node's own properties move it from frame to frame.
+static inline bool context_node_moves(const Context *context, const Node *node) {
+    return (node->traits & TRAIT_OWN_MOTION) && !scalar_is_plain(context->clock);
+}
+
+// Turns the parent's context into the node's own. False if the node is hidden, or on an error.
+bool context_enter(Context *context, const Node *node);
+// Puts the context's clock in place of time.
+void context_retime(const Context *context, Scalar *scalars, size_t count);
+
+// A value of the property `id`, or an item of it, as `width` plain Scalars at the context's time, held in its range.
+void read_value(const Context *context, const Node *node, PropertyId id, Value value, int width, Scalar *out);
+double read_number(const Context *context, const Node *node, PropertyId id);
+// A vec2 has z = 0, and a number stands for every component.
+Vec3 read_vec3(const Context *context, const Node *node, PropertyId id);
+Vec3 read_item(const Context *context, const Node *node, PropertyId id, Value item);

@@ -1,0 +1,21 @@
+// The camera, the lights and the sky of one frame.
+#pragma once
+
+#include "runtime/render/snapshot.h"
+#include "runtime/stage/context.h"
+
+// A zeroed Fixtures is empty.
+typedef struct {
+    bool has_camera;
+    Camera camera;
+    ARRAY(Sun) suns;
+    ARRAY(Lamp) lamps;
+    Sky sky;
+    Scalar sky_sum[3]; // while gathering
+    Formula sky_formula;
+    ARRAY(float) sky_params;
+} Fixtures;
+
+// Replaces the fixtures by those of the trees. `context` is their parent's.
+void fixtures_gather(Fixtures *fixtures, const Context *context, const Node *const *trees, size_t count);
+void fixtures_free(Fixtures *fixtures, Vm *vm);

@@ -1,0 +1,104 @@
+#include "runtime/stage/framing.h"
+
+#include "runtime/stage/film.h"
+#include "runtime/stage/walk.h"
+
+static const double FILL = 0.8;        // the share of the picture that the scene takes
+static const double FLAT = 0.02;       // a scene thinner than this, beside its other sides, is flat
+static const double NODE_BUDGET = 2e5; // bounds the visits spent on following motion
+enum { MOST_MOMENTS = 48 };
+
+// A direction to look from, and how far the scene reaches past each side of the view.
+typedef struct {
+    Affine axes;
+    Affine sides[2]; // for each axis of the picture: x and y give the reach past its two edges, z the nearness
+    Bounds reach[2];
+    double slope[2];
+} View;
+
+typedef struct {
+    Visitor visitor;
+    Bounds box;
+    View view;
+} Surveyor;
+
+static Affine from_rows(Vec3 a, Vec3 b, Vec3 c) {
+    return (Affine){{a.x, b.x, c.x}, {a.y, b.y, c.y}, {a.z, b.z, c.z}, {0, 0, 0}};
+}
+
+static View view_from(Vec3 back, Vec3 up, const Film *film, double fov) {
+    Vec3 z = vec3_normalize(back), x = vec3_normalize(vec3_cross(up, z)), y = vec3_cross(z, x);
+    double slope = FILL * tan(fov / 2);
+    View view = {.axes = {x, y, z, {0, 0, 0}}, .slope = {slope * film->width / film->height, slope}};
+    for (int i = 0; i < 2; i++) {
+        Vec3 lean = vec3_scale(z, view.slope[i]), across = i ? y : x;
+        view.sides[i] = from_rows(vec3_add(lean, across), vec3_sub(lean, across), z);
+        view.reach[i] = BOUNDS_EMPTY;
+    }
+    return view;
+}
+
+static void view_include_box(View *view, const Bounds *box) {
+    for (int corner = 0; corner < 8; corner++) {
+        Vec3 point = {corner & 1 ? box->max.x : box->min.x, corner & 2 ? box->max.y : box->min.y,
+                      corner & 4 ? box->max.z : box->min.z};
+        for (int i = 0; i < 2; i++) bounds_include(&view->reach[i], affine_point(&view->sides[i], point));
+    }
+}
+
+// Where each pair of opposite sides of the view touches the scene, the further of the two.
+static Vec3 view_eye(const View *view) {
+    double across[2], depth = view->reach[0].max.z + 0.1 * (view->reach[0].max.z - view->reach[0].min.z);
+    for (int i = 0; i < 2; i++) {
+        Vec3 reach = view->reach[i].max;
+        across[i] = (reach.x - reach.y) / 2;
+        depth = fmax(depth, (reach.x + reach.y) / (2 * view->slope[i]));
+    }
+    return affine_vector(&view->axes, (Vec3){across[0], across[1], depth});
+}
+
+static void survey_shape(Visitor *visitor, const Context *context, const Placed *placed) {
+    (void)context;
+    Surveyor *surveyor = (Surveyor *)visitor;
+    solid_extend(placed->solid, &placed->transform, &surveyor->box);
+    for (int i = 0; i < 2; i++) {
+        Affine sideways = affine_mul(&surveyor->view.sides[i], &placed->transform);
+        solid_extend(placed->solid, &sideways, &surveyor->view.reach[i]);
+    }
+}
+
+static bool survey(Surveyor *surveyor, Vm *vm, const Node *scene, const Film *film) {
+    int frames = film_frame_count(film);
+    int moments = scene->traits & TRAIT_MOTION ? (int)fmin(fmax(NODE_BUDGET / scene->weight, 3), MOST_MOMENTS) : 1;
+    if (moments > frames) moments = frames;
+    for (int i = 0; i < moments; i++) {
+        Pass pass;
+        double frame = i ? round((double)(frames - 1) * i / (moments - 1)) : 0;
+        Context root = pass_begin(&pass, vm, frame / film->fps, film->fps);
+        surveyor->visitor.filter = i ? WALK_MOVING : WALK_ALL;
+        walk_node(&root, scene, &surveyor->visitor);
+        if (!pass_end(&pass, scene->span)) return false;
+    }
+    return true;
+}
+
+bool frame_scene(Vm *vm, const Node *scene, const Film *film, Camera *camera) {
+    const Vec3 up = {0, 1, 0};
+    double fov = radians(property_specs[Camera_fov].initial.number);
+    Surveyor surveyor = {{.shape = survey_shape}, BOUNDS_EMPTY, view_from((Vec3){0.45, 0.36, 1}, up, film, fov)};
+    if (!survey(&surveyor, vm, scene, film)) return false;
+
+    View view = surveyor.view;
+    Vec3 size = vec3_sub(surveyor.box.max, surveyor.box.min);
+    if (bounds_is_empty(&surveyor.box) || vec3_length(size) == 0) {
+        view_include_box(&view, &(Bounds){{-1, -1, -1}, {1, 1, 1}});
+    } else if (fmin(size.x, fmin(size.y, size.z)) <= FLAT * vec3_length(size)) {
+        bool faces_z = size.z <= fmin(size.x, size.y), faces_y = !faces_z && size.y <= size.x;
+        Vec3 back = {!faces_z && !faces_y, faces_y, faces_z};
+        view = view_from(back, faces_y ? (Vec3){0, 0, -1} : up, film, fov);
+        view_include_box(&view, &surveyor.box);
+    }
+    *camera = (Camera){.transform = view.axes, .fov = fov, .focus = 1};
+    camera->transform.origin = view_eye(&view);
+    return true;
+}

@@ -1,0 +1,21 @@
+// The materials of a snapshot: each distinct paint lowered once, to constants and shaders.
+#pragma once
+
+#include "runtime/render/snapshot.h"
+#include "runtime/stage/context.h"
+
+// A zeroed Palette is empty.
+typedef struct {
+    ARRAY(Material) materials;
+    ARRAY(struct Finish *) finishes; // the formulas behind the materials that have any, in the same order
+    Map by_paint;                    // valid for one pass, whose temporaries its keys name
+} Palette;
+
+uint64_t paint_digest(const Paint *paint);
+// The index of the paint's material.
+uint32_t palette_add(Palette *palette, const Context *context, const Paint *paint);
+// Keeps the first `count` materials, ready for a new pass.
+void palette_rewind(Palette *palette, Vm *vm, size_t count);
+// Brings every material to a time.
+void palette_update(Palette *palette, Vm *vm, double time);
+void palette_free(Palette *palette, Vm *vm);

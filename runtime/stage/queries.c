@@ -1,0 +1,88 @@
+#include "runtime/stage/queries.h"
+
+#include "runtime/stage/placement.h"
+#include "runtime/stage/walk.h"
+
+// A script may ask about a new shape on every turn of a loop, with no frame to tidy up after it.
+static const size_t TRIM_AFTER_BYTES = (size_t)128 << 20;
+
+static bool walk_query(Vm *vm, const Node *node, Visitor *visitor) {
+    Pass pass;
+    Context root = pass_begin(&pass, vm, 0, 0);
+    walk_node(&root, node, visitor);
+    if (pass.studio->assets.bytes_since_trim > TRIM_AFTER_BYTES) assets_trim(&pass.studio->assets, vm);
+    return pass_end(&pass, node->span);
+}
+
+typedef struct {
+    Visitor visitor;
+    Bounds bounds;
+} Measurer;
+
+static void measure_shape(Visitor *visitor, const Context *context, const Placed *placed) {
+    (void)context;
+    solid_extend(placed->solid, &placed->transform, &((Measurer *)visitor)->bounds);
+}
+
+bool query_bounds(Vm *vm, const Node *node, Bounds *bounds) {
+    Measurer measurer = {{.shape = measure_shape}, BOUNDS_EMPTY};
+    bool ok = walk_query(vm, node, &measurer.visitor);
+    *bounds = measurer.bounds;
+    return ok;
+}
+
+typedef ARRAY(const Node *) Path;
+
+// Leaves the way down to the named node in `path`.
+static bool find_named(const Node *node, const String *name, Path *path, Suggestion *others) {
+    if (!(node->traits & TRAIT_NAME)) return false;
+    array_push(path, node);
+    if (node_has_common(node, Group_name)) {
+        const String *own = node_value(node, Group_name).string;
+        if (string_equal(own, name)) return true;
+        if (others) suggest_offer(others, own->chars);
+    }
+    for (uint32_t i = 0; i < node->child_count; i++)
+        if (find_named(node->children[i], name, path, others)) return true;
+    path->count--;
+    return false;
+}
+
+static SAffine follow(Context *context, const Path *path) {
+    Vm *vm = context->pass->vm;
+    SAffine transform = placement_signal(context, path->items[0]);
+    for (size_t i = 1; i < path->count; i++) {
+        const Node *parent = path->items[i - 1];
+        if (parent->kind->id == KIND_Retimed) {
+            Scalar clock;
+            value_scalars(vm, node_value(parent, Retimed_time), &clock);
+            context_retime(context, &clock, 1);
+            context->clock = clock;
+        }
+        if (!node_is_transformed(path->items[i])) continue;
+        SAffine local = placement_signal(context, path->items[i]);
+        transform = saffine_mul(vm->graph, &transform, &local);
+    }
+    return transform;
+}
+
+bool query_locate(Vm *vm, const Node *node, const String *name, SAffine *transform) {
+    Path path = {0};
+    bool found = find_named(node, name, &path, NULL);
+    if (found) {
+        const Node *named = array_last(&path);
+        if (named->kind->id == KIND_Custom) array_push(&path, named->children[0]);
+        // The pass is not ended, since the answer is among its temporaries.
+        Pass pass;
+        Context root = pass_begin(&pass, vm, 0, 0);
+        *transform = follow(&root, &path);
+    } else {
+        Suggestion suggestion = {.word = name->chars};
+        find_named(node, name, &path, &suggestion);
+        vm_error_at(vm, vm_argument_span(vm, 1), "nothing in this %s is named \"%s\"", node_kind_name(node),
+                    name->chars);
+        suggest_hint(&suggestion, vm->host.diags);
+    }
+    array_free(&path);
+    return found;
+}

@@ -1,0 +1,44 @@
+#include "runtime/stage/solid.h"
+
+enum { BYTES_PER_TRIANGLE = 48 }; // a rough figure, which only decides when the studio is tidied
+
+static void destroy(Vm *vm, Asset *asset) {
+    (void)vm;
+    Solid *solid = (Solid *)asset;
+    prototype_destroy(solid->prototype);
+    mesh_destroy((Mesh *)solid->shape.mesh);
+}
+
+Solid *solid_find(const Context *context, uint64_t digest) {
+    return assets_find(&context->pass->studio->assets, digest);
+}
+
+Solid *solid_add(const Context *context, uint64_t digest, Shape shape, const Node *source) {
+    Solid *solid = mem_alloc(1, sizeof *solid);
+    *solid = (Solid){.asset.destroy = destroy, .shape = shape, .bounds = shape_bounds(shape, &AFFINE_IDENTITY)};
+    solid->asset.bytes = sizeof *solid + BYTES_PER_TRIANGLE * solid_triangles(solid);
+    if (source) solid->asset.source = value_of((Object *)&source->object);
+    assets_add(&context->pass->studio->assets, digest, &solid->asset);
+    return solid;
+}
+
+Prototype *solid_prototype(Solid *solid) {
+    if (!solid->prototype) solid->prototype = prototype_create(&(Part){solid->shape, AFFINE_IDENTITY}, 1);
+    return solid->prototype;
+}
+
+size_t solid_triangles(const Solid *solid) { return solid->shape.mesh ? solid->shape.mesh->triangle_count : 0; }
+
+static Vec3 vec3_abs(Vec3 v) { return (Vec3){fabs(v.x), fabs(v.y), fabs(v.z)}; }
+
+void solid_extend(const Solid *solid, const Affine *transform, Bounds *box) {
+    if (bounds_is_empty(&solid->bounds)) return;
+    // Most solids of a crowd lie inside what is known already, and their points need not be looked at.
+    Affine spread = {vec3_abs(transform->x), vec3_abs(transform->y), vec3_abs(transform->z), {0, 0, 0}};
+    Vec3 half = affine_vector(&spread, vec3_scale(vec3_sub(solid->bounds.max, solid->bounds.min), 0.5));
+    Vec3 centre = affine_point(transform, vec3_lerp(solid->bounds.min, solid->bounds.max, 0.5));
+    Vec3 room = vec3_sub(vec3_min(vec3_sub(centre, box->min), vec3_sub(box->max, centre)), half);
+    if (room.x >= 0 && room.y >= 0 && room.z >= 0) return;
+    Bounds tight = shape_bounds(solid->shape, transform);
+    bounds_merge(box, &tight);
+}

@@ -1,0 +1,20 @@
+// A shape as an asset: built once, and placed any number of times.
+#pragma once
+
+#include "runtime/stage/context.h"
+
+typedef struct {
+    Asset asset;
+    Shape shape; // owns its mesh
+    Bounds bounds;
+    Prototype *prototype; // of this shape alone, once it has been needed
+} Solid;
+
+// NULL if the studio has none under the digest.
+Solid *solid_find(const Context *context, uint64_t digest);
+// Takes the shape's mesh. `source`, which may be NULL, keeps alive whatever the digest has addresses of.
+Solid *solid_add(const Context *context, uint64_t digest, Shape shape, const Node *source);
+Prototype *solid_prototype(Solid *solid);
+size_t solid_triangles(const Solid *solid);
+// Grows `box` to hold the placed solid tightly.
+void solid_extend(const Solid *solid, const Affine *transform, Bounds *box);

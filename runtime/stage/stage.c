@@ -1,0 +1,119 @@
+#include "runtime/stage/stage.h"
+
+#include "runtime/stage/arrangement.h"
+#include "runtime/stage/film.h"
+#include "runtime/stage/fixtures.h"
+#include "runtime/stage/framing.h"
+
+struct Stage {
+    Vm *vm;
+    Node *scene;
+    Value studio_light; // nil if the scene has light of its own
+    Snapshot snapshot;
+
+    // The still shapes' looks and materials come first in these, and those of the frame's moving shapes after them.
+    Looks looks;
+    Palette palette;
+    size_t still_looks, still_materials;
+    Arrangement still, moving;
+    bool has_still;
+    Map uses;
+
+    Fixtures fixtures;
+    Camera framing;
+    bool has_framing;
+};
+
+Stage *stage_create(Vm *vm, Node *scene) {
+    Stage *stage = mem_zeroed(1, sizeof *stage);
+    stage->vm = vm;
+    stage->scene = value_retain(value_of(&scene->object)).node;
+    count_uses(scene, &stage->uses);
+    if (film_read(vm, scene, &stage->snapshot.film) &&
+        ((scene->traits & TRAIT_LIGHT) || vm_prelude_value(vm, "_studio", &stage->studio_light)))
+        return stage;
+    stage_destroy(stage);
+    return NULL;
+}
+
+void stage_destroy(Stage *stage) {
+    if (!stage) return;
+    arrangement_free(&stage->moving);
+    arrangement_free(&stage->still);
+    palette_free(&stage->palette, stage->vm);
+    fixtures_free(&stage->fixtures, stage->vm);
+    array_free(&stage->looks);
+    map_free(&stage->uses);
+    value_release(stage->vm, stage->studio_light);
+    value_release(stage->vm, value_of(&stage->scene->object));
+    free(stage);
+}
+
+Film *stage_film(Stage *stage) { return &stage->snapshot.film; }
+
+int stage_frame_count(const Stage *stage) { return film_frame_count(&stage->snapshot.film); }
+
+static void rearrange(Stage *stage, Arrangement *arrangement, const Context *root, WalkFilter filter) {
+    arrangement_free(arrangement);
+    palette_rewind(&stage->palette, stage->vm, stage->still_materials);
+    stage->looks.count = stage->still_looks;
+    arrange(arrangement, root, stage->scene, filter, (Wardrobe){&stage->palette, &stage->looks, &stage->uses});
+}
+
+// Everything but the layers.
+static void prepare(Stage *stage, const Context *root) {
+    if (!stage->has_still) {
+        rearrange(stage, &stage->still, root, WALK_STILL);
+        if (root->pass->failed) return;
+        stage->has_still = true;
+        stage->still_looks = stage->looks.count;
+        stage->still_materials = stage->palette.materials.count;
+    }
+    rearrange(stage, &stage->moving, root, WALK_MOVING);
+    const Node *trees[] = {stage->scene, stage->studio_light.node};
+    fixtures_gather(&stage->fixtures, root, trees, stage->studio_light.type == TYPE_NODE ? 2 : 1);
+    assets_trim(&root->pass->studio->assets, stage->vm);
+}
+
+bool stage_check(Stage *stage, double time) {
+    Pass pass;
+    Context root = pass_begin(&pass, stage->vm, time, stage->snapshot.film.fps);
+    prepare(stage, &root);
+    return pass_end(&pass, stage->scene->span);
+}
+
+static bool choose_camera(Stage *stage) {
+    if (!stage->fixtures.has_camera && !stage->has_framing) {
+        stage->has_framing = frame_scene(stage->vm, stage->scene, &stage->snapshot.film, &stage->framing);
+        if (!stage->has_framing) return false;
+    }
+    stage->snapshot.camera = stage->fixtures.has_camera ? stage->fixtures.camera : stage->framing;
+    return true;
+}
+
+const Snapshot *stage_snapshot(Stage *stage, double time) {
+    Snapshot *snapshot = &stage->snapshot;
+    Pass pass;
+    Context root = pass_begin(&pass, stage->vm, time, snapshot->film.fps);
+    prepare(stage, &root);
+    arrangement_build(&stage->still, &pass, stage->scene->span);
+    arrangement_build(&stage->moving, &pass, stage->scene->span);
+    if (!pass_end(&pass, stage->scene->span) || !choose_camera(stage)) return NULL;
+    palette_update(&stage->palette, stage->vm, time);
+
+    World *world = &snapshot->world;
+    world->layer_count = 0;
+    if (stage->still.layer) world->layers[world->layer_count++] = stage->still.layer;
+    if (stage->moving.layer) world->layers[world->layer_count++] = stage->moving.layer;
+    snapshot->time = time;
+    snapshot->looks = stage->looks.items;
+    snapshot->look_count = stage->looks.count;
+    snapshot->materials = stage->palette.materials.items;
+    snapshot->material_count = stage->palette.materials.count;
+    snapshot->suns = stage->fixtures.suns.items;
+    snapshot->sun_count = stage->fixtures.suns.count;
+    snapshot->lamps = stage->fixtures.lamps.items;
+    snapshot->lamp_count = stage->fixtures.lamps.count;
+    snapshot->sky = stage->fixtures.sky;
+    return snapshot;
+}

@@ -1,0 +1,15 @@
+#include "runtime/stage/studio.h"
+
+Studio *studio_create(Pool *pool) {
+    Studio *studio = mem_alloc(1, sizeof *studio);
+    *studio = (Studio){.pool = pool, .tracer = tracer_create(pool_size(pool)), .tapes = tapes_create()};
+    return studio;
+}
+
+void studio_destroy(Studio *studio, Vm *vm) {
+    if (!studio) return;
+    assets_free(&studio->assets, vm);
+    tapes_destroy(studio->tapes);
+    tracer_destroy(studio->tracer);
+    free(studio);
+}

@@ -1,0 +1,30 @@
+#include "runtime/stage/walk.h"
+
+#include "runtime/stage/shapes.h"
+
+static bool is_wanted(const Context *context, const Node *node, WalkFilter filter) {
+    if (!(node->traits & TRAIT_GEOMETRY)) return false;
+    if (filter == WALK_STILL) return !context_node_moves(context, node);
+    return filter == WALK_ALL || context->moves || ((node->traits & TRAIT_MOTION) && !scalar_is_plain(context->clock));
+}
+
+void walk_node(const Context *context, const Node *node, Visitor *visitor) {
+    if (!is_wanted(context, node, visitor->filter)) return;
+    Context inner = *context;
+    if (!context_enter(&inner, node)) return;
+    bool is_rigid_group = node->child_count && !(node->traits & TRAIT_MOTION);
+    if (is_rigid_group && visitor->group && visitor->group(visitor, &inner, node)) return;
+    walk_contents(&inner, node, visitor);
+}
+
+void walk_contents(const Context *context, const Node *node, Visitor *visitor) {
+    if (visitor->filter != WALK_MOVING || context->moves) lower_shape(context, node, visitor);
+    for (uint32_t i = 0; i < node->child_count && !context->pass->failed; i++)
+        walk_node(context, node->children[i], visitor);
+}
+
+void walk_solid(const Context *context, const Node *node, Solid *solid, Vec3 size, Visitor *visitor) {
+    if (!solid || context->pass->failed) return;
+    Placed placed = {solid, affine_scaled(&context->transform, size), size, &context->paint, node};
+    visitor->shape(visitor, context, &placed);
+}

@@ -1,0 +1,31 @@
+// Visits the visible shapes of a tree, in order, each as a solid with a transform and a paint.
+#pragma once
+
+#include "runtime/stage/solid.h"
+
+// Which shapes a walk visits. Each is either still or moving, whatever the time.
+typedef enum { WALK_ALL, WALK_STILL, WALK_MOVING } WalkFilter;
+
+typedef struct {
+    Solid *solid;
+    Affine transform; // of the solid, with `size` in it
+    Vec3 size;        // the scale from the solid to the shape's own space
+    const Paint *paint;
+    const Node *node;
+} Placed;
+
+// Embed it first in a struct that has the visitor's state. A visitor reports errors through the pass.
+typedef struct Visitor {
+    WalkFilter filter;
+    void (*shape)(struct Visitor *self, const Context *context, const Placed *placed);
+    // Optional: offered each node with children in which nothing moves, once it has been entered. True if the visitor
+    // has dealt with its contents.
+    bool (*group)(struct Visitor *self, const Context *context, const Node *node);
+} Visitor;
+
+// `context` is the parent's.
+void walk_node(const Context *context, const Node *node, Visitor *visitor);
+// A node's own shape and its children. `context` is the node's.
+void walk_contents(const Context *context, const Node *node, Visitor *visitor);
+// Hands the visitor one solid of a node, scaled by `size`. Does nothing if the solid is NULL or the pass has failed.
+void walk_solid(const Context *context, const Node *node, Solid *solid, Vec3 size, Visitor *visitor);
