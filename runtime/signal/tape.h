@@ -52,7 +52,12 @@ Inputs tape_inputs(const Tape *tape);
 // The same for tapes of one shape, in any run.
 uint64_t tape_digest(const Tape *tape);
 
+typedef enum { INSTRUCTION_SET_PORTABLE, INSTRUCTION_SET_AVX2, INSTRUCTION_SET_AVX512 } InstructionSet;
+
+// Runs tapes with the best instruction set that the processor has. All of them give the same bits.
 TapeScratch *tape_scratch_create(void);
+// The same, but with none better than `set`.
+TapeScratch *tape_scratch_create_up_to(InstructionSet set);
 void tape_scratch_destroy(TapeScratch *scratch);
 // Writes an array for each output. A sample's result does not depend on the rest of its batch. Arrays need no
 // alignment.

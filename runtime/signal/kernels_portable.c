@@ -1,0 +1,2 @@
+#define KERNELS kernels_portable
+#include "runtime/signal/kernels.inc"
