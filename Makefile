@@ -1,29 +1,160 @@
+# make            builds build/anim, and installs nothing
+# make deps       installs the packages that are missing (Debian and Ubuntu)
+# make demo       renders the robot arm into build/demo/
+# make test       runs the tests; ONLY="word ..." picks some by name
+# make sanitize   runs them under ASan and UBSan
+# make lint       checks the format, and treats every warning as an error
+# make install    copies anim to $(DESTDIR)$(PREFIX)/bin
+# make clean      removes build/
+
 BUILD ?= build
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
+PYTHON ?= python3
+
+# What it is needed for : the Debian package : the programs or headers, any one of which shows that it is there.
+PACKAGES := \
+    build:gcc:$(firstword $(CC)) \
+    build:libc6-dev:stdio.h \
+    build:re2c:re2c \
+    build:lemon:lemon \
+    build:libpng-dev:png.h \
+    build:libembree-dev:embree4/rtcore.h:embree3/rtcore.h \
+    test:libcmocka-dev:cmocka.h \
+    test:python3:$(PYTHON) \
+    lint:clang-format:clang-format \
+    lint:clang-tidy:clang-tidy \
+    lint:flake8:flake8
+
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-ALL_CFLAGS = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) -ffp-contract=off -fno-math-errno -fno-trapping-math -pthread \
-             $(WARNINGS) $(CFLAGS)
-LIBS := -lembree3 -lpng -lm -pthread
+LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(CPPFLAGS)
+# Without contraction, a formula gives the same bits on the plain path and in every vector loop.
+ALL_CFLAGS = $(LANGUAGE) -ffp-contract=off -fno-math-errno -fno-trapping-math -pthread $(WARNINGS) $(CFLAGS)
+LIBS = $(EMBREE) -lpng -lm -pthread $(LDLIBS)
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
 SOURCES := $(filter-out runtime/cli/%,$(wildcard lang/*.c lang/*/*.c runtime/*/*.c))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard runtime/cli/*.c))
+CLI_SOURCES := $(wildcard runtime/cli/*.c)
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+HEADERS := $(wildcard lang/*.h lang/*/*.h runtime/*/*.h tests/unit/*.h)
+STDLIB := $(sort $(wildcard stdlib/*.anim))
 
-.DEFAULT_GOAL := $(BUILD)/anim
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/stdlib.o
+UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+
+# These goals leave their building to another make, which starts once the packages are there. Two of them at once
+# would write the same files.
+ERRANDS := deps demo test sanitize lint clean
+ifneq ($(filter $(ERRANDS),$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+ifeq ($(findstring -j,$(shell echo "$$MAKEFLAGS") $(MAKEFLAGS)),)
+MAKEFLAGS += -j$(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+endif
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+
+.DELETE_ON_ERROR:
+.PHONY: all programs tidy install $(ERRANDS)
+
+all: $(BUILD)/anim
+programs: $(BUILD)/anim $(UNIT_PROGRAMS)
+
+# Packages
+
+has_header = $(shell $(CC) $(CPPFLAGS) -E -include $1 -x c /dev/null >/dev/null 2>&1 && echo yes)
+has = $(if $(filter %.h,$1),$(call has_header,$1),$(shell command -v $1 2>/dev/null))
+if_absent = $(if $(strip $(foreach sign,$(wordlist 3,$(words $1),$1),$(call has,$(sign)))),,$(word 2,$1))
+missing_for = $(strip $(foreach row,$(filter $(1:=:%),$(PACKAGES)),$(call if_absent,$(subst :, ,$(row)))))
+
+# Installs what the purposes in $1 lack.
+define install_packages
+@missing="$(call missing_for,$1)"; [ -n "$$missing" ] || exit 0; \
+command -v apt-get >/dev/null || { echo "Install your system's equivalents of: $$missing" >&2; exit 1; }; \
+echo "Installing with apt-get: $$missing"; \
+sudo=; [ "$$(id -u)" = 0 ] || sudo=sudo; \
+$$sudo apt-get update -qq; \
+$$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing
+endef
+
+deps:
+	$(call install_packages,build test)
+
+# As an included file, this is made before anything else is.
+require = $(if $1,$(error These packages are missing: $1. On Debian or Ubuntu, `make deps` installs them))
+$(BUILD)/config.mk: Makefile
+	$(call require,$(call missing_for,build))
+	@mkdir -p $(@D)
+	@echo 'EMBREE := -lembree$(if $(call has_header,embree4/rtcore.h),4,3)' >$@
+
+ifneq ($(filter-out $(ERRANDS),$(or $(MAKECMDGOALS),all)),)
+-include $(BUILD)/config.mk
+endif
+
+# The program
+
 include $(wildcard lang/rules.mk runtime/*/rules.mk)
 
 $(BUILD)/anim: $(CLI_OBJECTS) $(BUILD)/libanim.a
-	$(CC) $(ALL_CFLAGS) $^ $(LIBS) -o $@
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 $(BUILD)/libanim.a: $(OBJECTS)
-	rm -f $@ && $(AR) rcs $@ $^
+	@rm -f $@
+	@$(AR) qcs $@ $^
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/tests/unit/%: tests/unit/%.c $(BUILD)/libanim.a
+# The table that runtime/cli/library.h declares. The folder is a prerequisite so that a removed file is noticed.
+$(BUILD)/stdlib.c: $(STDLIB) $(wildcard stdlib/) Makefile
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $^ $(LIBS) -lcmocka -o $@
+	@{ echo '#include "runtime/cli/library.h"'; \
+	   echo 'const LibraryFile library_files[] = {'; \
+	   for name in $(STDLIB:stdlib/%.anim=%); do \
+	       echo "{\"$$name\", (const char *)(const unsigned char[]){"; \
+	       od -An -v -tu1 stdlib/$$name.anim | sed 's/[0-9][0-9]*/&,/g'; \
+	       echo '0}},'; \
+	   done; \
+	   echo '{0}};'; } >$@
 
--include $(OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d)
+$(BUILD)/stdlib.o: $(BUILD)/stdlib.c runtime/cli/library.h
+	$(CC) $(ALL_CFLAGS) -c $< -o $@
+
+install: $(BUILD)/anim
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 $< "$(DESTDIR)$(PREFIX)/bin/anim"
+
+demo: deps
+	@$(MAKE) all
+	$(BUILD)/anim render examples/robot_arm.anim -o '$(BUILD)/demo/####.png'
+
+clean:
+	rm -rf $(BUILD)
+
+# Tests
+
+$(UNIT_PROGRAMS): %: %.o $(BUILD)/libanim.a
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LIBS) -lcmocka -o $@
+
+test: deps
+	@$(MAKE) programs
+	$(PYTHON) -B tests/run.py --build $(BUILD) $(ONLY)
+
+sanitize:
+	@$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
+
+lint:
+	$(call install_packages,build test lint)
+	@clang-format --dry-run --Werror $(SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES) $(HEADERS)
+	flake8 tests
+	@$(MAKE) programs tidy BUILD=$(BUILD)/lint CFLAGS='-O2 -Werror'
+
+tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(CLI_SOURCES))
+
+# The object stands for the headers that its source includes.
+$(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
+	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
+	@touch $@
+
+-include $(OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d) $(UNIT_PROGRAMS:=.d)
