@@ -1,0 +1,45 @@
+// Reads a command's arguments. The flags are declared in flags.def.
+#pragma once
+
+#include "lang/base/limits.h"
+#include "runtime/cli/frames.h"
+#include "runtime/vm/vm.h"
+
+typedef enum {
+    FLAGS_GENERAL = 0,     // every command has these
+    FLAGS_SOURCE = 1 << 0, // for commands that read a script
+    FLAGS_SCRIPT = 1 << 1, // for those that also run it
+    FLAGS_RENDER = 1 << 2,
+} FlagGroup;
+
+// The arguments that a command takes.
+typedef struct {
+    const char *operand; // as the help names it
+    bool repeats;        // one operand or more, not exactly one
+    bool is_expression;  // an operand may start with a minus sign
+    unsigned flags;      // FlagGroups
+} Syntax;
+
+// Strings are borrowed from the arguments. What was not given is zero, unless it says otherwise.
+typedef struct {
+    ARRAY(const char *) operands;
+    bool help, version;
+
+    Limits limits;             // the defaults, with any changes
+    ARRAY(Override) overrides; // the names are owned
+    int threads;
+
+    const char *output, *stats;
+    Frames frames;
+    bool has_time, has_seed;
+    double time;
+    uint32_t seed;
+    int width, height, samples;
+    bool draft, quiet;
+} Options;
+
+// False, with an error, on bad usage. Either way the caller frees the options.
+bool options_parse(Options *options, const Syntax *syntax, int count, char *const *arguments, Diags *diags);
+void options_free(Options *options);
+// Lists the flags and the limits for --help.
+void options_describe(const Syntax *syntax, Text *out);

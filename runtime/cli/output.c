@@ -1,0 +1,144 @@
+#include "runtime/cli/output.h"
+
+#include "runtime/cli/save.h"
+#include "runtime/io/pfm.h"
+#include "runtime/io/png.h"
+#include "runtime/render/develop.h"
+#include "runtime/system/path.h"
+#include "runtime/system/thread.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_PATHS_CHECKED = 1000 }; // so that a very long film starts at once
+
+struct Output {
+    const Pattern *pattern;
+    const Film *film;
+    Diags *diags;
+    Encoder *encode;
+    bool overlap;
+    Image canvas;
+
+    // While the writer is busy, these are its own.
+    Background writer;
+    Image image;
+    char *path;
+    int error;
+};
+
+static bool encode_png(const void *content, FILE *stream) {
+    const Output *output = content;
+    Bitmap bitmap = develop(&output->image, output->film);
+    bool done = png_save(&bitmap, stream);
+    bitmap_free(&bitmap);
+    return done;
+}
+
+static bool encode_pfm(const void *content, FILE *stream) {
+    const Output *output = content;
+    return pfm_save(&output->image, stream);
+}
+
+static const struct {
+    const char *extension;
+    Encoder *encode;
+} formats[] = {{".png", encode_png}, {".pfm", encode_pfm}};
+
+static Encoder *choose_encoder(const char *path, Diags *diags) {
+    struct stat file;
+    bool exists = stat(path, &file) == 0;
+    if (!*path_name(path) || (exists && S_ISDIR(file.st_mode))) {
+        diag_error(diags, (Span){0}, "cannot write `%s`: it is a folder", path);
+        diag_hint(diags, "name the files in it: `-o '%s%s####.png'`", path, *path_name(path) ? "/" : "");
+        return NULL;
+    }
+    const char *extension = path_extension(path);
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcasecmp(extension, formats[i].extension) == 0) return formats[i].encode;
+    if (!*extension && exists && (!S_ISREG(file.st_mode) || save_is_standard_output(path))) return encode_png;
+
+    Text known = {0};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) text_format(&known, i ? " or %s" : "%s", formats[i].extension);
+    diag_error(diags, (Span){0}, "cannot write `%s`: the name must end in %s", path, known.chars);
+    text_free(&known);
+    return NULL;
+}
+
+static bool check_numbering(const Pattern *pattern, size_t total, Diags *diags) {
+    if (total == 1 || pattern_is_numbered(pattern)) return true;
+    const char *path = pattern->text, *extension = path_extension(path);
+    diag_error(diags, (Span){0}, "cannot write %zu frames to the one file `%s`", total, path);
+    if (!*extension) return diag_hint(diags, "choose one with `--frames` or `--time`");
+    return diag_hint(diags, "number them with `-o '%.*s_####%s'`, or choose one with `--frames` or `--time`",
+                     (int)(extension - path), path, extension);
+}
+
+// The first path stands for all that are new. One that is taken may be a folder, or read-only.
+static bool check_paths(const Pattern *pattern, const Frames *frames, Diags *diags) {
+    bool writable = true;
+    size_t total = frames_total(frames);
+    for (size_t i = 0; writable && i < total && i < MOST_PATHS_CHECKED; i++) {
+        char *path = pattern_path(pattern, frames_at(frames, i));
+        if (i == 0 || access(path, F_OK) == 0) writable = save_check(path, diags);
+        free(path);
+    }
+    return writable;
+}
+
+Output *output_create(const Pattern *pattern, const Frames *frames, const Film *film, bool overlap, Diags *diags) {
+    Encoder *encode = choose_encoder(pattern->text, diags);
+    if (!encode || !check_numbering(pattern, frames_total(frames), diags) || !check_paths(pattern, frames, diags))
+        return NULL;
+    Output *output = mem_zeroed(1, sizeof *output);
+    *output = (Output){.pattern = pattern, .film = film, .diags = diags, .encode = encode, .overlap = overlap};
+    return output;
+}
+
+void output_destroy(Output *output) {
+    if (!output) return;
+    output_finish(output);
+    image_free(&output->canvas);
+    image_free(&output->image);
+    free(output);
+}
+
+Image *output_canvas(Output *output) {
+    if (!output->canvas.pixels) output->canvas = image_create(output->film->width, output->film->height);
+    return &output->canvas;
+}
+
+static void write_frame(void *context) {
+    Output *output = context;
+    output->error = save_file(output->path, output->encode, output);
+}
+
+static void swap_images(Output *output) {
+    Image drawn = output->canvas;
+    output->canvas = output->image;
+    output->image = drawn;
+}
+
+bool output_submit(Output *output, int frame) {
+    if (!output_finish(output)) return false;
+    swap_images(output);
+    output->path = pattern_path(output->pattern, frame);
+    if (output->overlap) {
+        background_start(&output->writer, write_frame, output);
+        return true;
+    }
+    write_frame(output);
+    swap_images(output); // one image is enough
+    return output_finish(output);
+}
+
+bool output_finish(Output *output) {
+    background_wait(&output->writer);
+    bool written = !output->error || save_error(output->path, output->error, output->diags);
+    free(output->path);
+    output->path = NULL;
+    output->error = 0;
+    return written;
+}

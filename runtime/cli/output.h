@@ -1,0 +1,24 @@
+// Where a render's frames go. A frame is developed, encoded and written while the next one is drawn.
+// A function that gives false or NULL has recorded an error.
+#pragma once
+
+#include "runtime/cli/frames.h"
+#include "runtime/cli/pattern.h"
+#include "runtime/io/image.h"
+#include "runtime/render/snapshot.h"
+
+#include "lang/base/diag.h"
+
+typedef struct Output Output;
+
+// Makes sure that the frames can be written to the pattern, but writes nothing yet. Borrows the pattern, the film and
+// the diagnostics. Without `overlap`, everything happens on the caller's thread.
+Output *output_create(const Pattern *pattern, const Frames *frames, const Film *film, bool overlap, Diags *diags);
+void output_destroy(Output *output);
+
+// The image to draw the next frame in.
+Image *output_canvas(Output *output);
+// Takes what is in the canvas. A failure to write it may show only in the next call, or in output_finish.
+bool output_submit(Output *output, int frame);
+// Returns once every frame that was submitted is written.
+bool output_finish(Output *output);

@@ -1,0 +1,57 @@
+#include "runtime/cli/pattern.h"
+
+#include "lang/base/text.h"
+#include "runtime/cli/frames.h"
+#include "runtime/system/path.h"
+
+#include <limits.h>
+#include <string.h>
+
+// The length of the placeholder that starts the text, or 0.
+static int scan_placeholder(const char *text, int *digits) {
+    *digits = (int)strspn(text, "#");
+    if (*text != '%') return *digits;
+    const char *letter = text + 1;
+    scan_count(&letter, digits);
+    return *letter == 'd' && *digits <= NAME_MAX ? (int)(letter - text) + 1 : 0;
+}
+
+Pattern pattern_parse(const char *text) {
+    Pattern pattern = {.text = mem_string(text)};
+    for (int at = 0; text[at];) {
+        int digits, length = scan_placeholder(text + at, &digits);
+        if (length) pattern = (Pattern){pattern.text, at, at + length, digits};
+        at += length ? length : 1;
+    }
+    return pattern;
+}
+
+Pattern pattern_default(const char *script, bool animated) {
+    const char *name = path_name(script);
+    int length = (int)(path_extension(name) - name);
+    Text text = {0};
+    if (length == 0 || strcmp(script, "-") == 0)
+        text_add(&text, "scene");
+    else
+        text_format(&text, "%.*s", length, name);
+    text_add(&text, animated ? "/####.png" : ".png");
+    // A # or % in the script's own name is not a placeholder.
+    Pattern pattern = animated ? pattern_parse(text.chars) : (Pattern){.text = mem_string(text.chars)};
+    text_free(&text);
+    return pattern;
+}
+
+bool pattern_is_numbered(const Pattern *pattern) { return pattern->end > pattern->start; }
+
+char *pattern_path(const Pattern *pattern, int frame) {
+    if (!pattern_is_numbered(pattern)) return mem_string(pattern->text);
+    Text path = {0};
+    text_format(&path, "%.*s%0*d%s", pattern->start, pattern->text, pattern->digits, frame,
+                pattern->text + pattern->end);
+    return text_take(&path);
+}
+
+void pattern_free(Pattern *pattern) {
+    free(pattern->text);
+    *pattern = (Pattern){0};
+}

@@ -1,0 +1,196 @@
+#include "runtime/cli/command.h"
+#include "runtime/cli/interrupt.h"
+#include "runtime/cli/output.h"
+#include "runtime/cli/save.h"
+#include "runtime/cli/session.h"
+#include "runtime/render/renderer.h"
+#include "runtime/system/usage.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+// A mistake in a late frame is better found before the early ones replace an older render.
+#define SECONDS_FOR_CHECKS 0.25
+enum { DRAFT_SAMPLES = 4, DRAFT_BOUNCES = 1 };
+
+typedef struct {
+    size_t frames;
+    double script_seconds, build_seconds, render_seconds;
+    uint64_t rays;
+} Stats;
+
+typedef struct {
+    const Options *options;
+    Session *session;
+    Film *film;
+    Frames frames;
+    Pattern pattern;
+    Output *output;
+    Renderer *renderer;
+    bool warned_of_nan;
+    Stats stats;
+} Job;
+
+static bool adjust_film(Job *job) {
+    const Options *options = job->options;
+    Film *film = job->film;
+    if (options->draft) {
+        film->width -= film->width / 2;
+        film->height -= film->height / 2;
+        if (film->samples > DRAFT_SAMPLES) film->samples = DRAFT_SAMPLES;
+        if (film->bounces > DRAFT_BOUNCES) film->bounces = DRAFT_BOUNCES;
+    }
+    if (options->width) {
+        film->width = options->width;
+        film->height = options->height;
+    }
+    if (options->samples) film->samples = options->samples;
+    if (options->has_seed) film->seed = options->seed;
+    double pixels = (double)film->width * film->height;
+    return limit_check(&options->limits, LIMIT_PIXELS, pixels, &job->session->diags, (Span){0});
+}
+
+static bool choose_frames(Job *job) {
+    const Options *options = job->options;
+    int last = stage_frame_count(job->session->stage) - 1;
+    if (options->has_time) {
+        // The nearest frame lends its number to the file's name.
+        int nearest = (int)fmin(fmax(round(options->time * job->film->fps), 0), INT32_MAX - 1);
+        array_push(&job->frames, (FrameRange){nearest, nearest});
+        return true;
+    }
+    if (!options->frames.count) array_push(&job->frames, (FrameRange){0, last});
+    for (size_t i = 0; i < options->frames.count; i++) array_push(&job->frames, options->frames.items[i]);
+
+    int highest = array_last(&job->frames).last;
+    if (highest <= last) return true;
+    Diags *diags = &job->session->diags;
+    diag_error(diags, (Span){0}, "there is no frame %d: frames count from 0, and the last is %d", highest, last);
+    return job->film->duration == 0 && diag_hint(diags, "this is a still; `Film { duration: 2s }` makes it move");
+}
+
+static bool check_stats_path(Job *job) {
+    const char *path = job->options->stats;
+    Diags *diags = &job->session->diags;
+    if (!path) return true;
+    if (loader_has_read(&job->session->loader, path) || strcmp(path, job->pattern.text) == 0)
+        return diag_error(diags, (Span){0}, "`--stats` would overwrite `%s`", path);
+    return save_check(path, diags);
+}
+
+static bool open_output(Job *job) {
+    const Options *options = job->options;
+    bool animated = job->film->duration > 0 && !options->has_time;
+    job->pattern =
+        options->output ? pattern_parse(options->output) : pattern_default(options->operands.items[0], animated);
+    bool overlap = pool_size(job->session->pool) > 1;
+    job->output = output_create(&job->pattern, &job->frames, job->film, overlap, &job->session->diags);
+    return job->output && check_stats_path(job);
+}
+
+// Does all that can fail before the first pixel.
+static bool prepare(Job *job) {
+    double start = clock_seconds();
+    if (!session_stage(job->session, job->options->operands.items[0])) return false;
+    job->stats.script_seconds = clock_seconds() - start;
+    job->film = stage_film(job->session->stage);
+    if (!adjust_film(job) || !choose_frames(job) || !open_output(job)) return false;
+
+    start = clock_seconds();
+    bool sound =
+        frames_total(&job->frames) == 1 || session_check_frames(job->session, &job->frames, SECONDS_FOR_CHECKS);
+    job->stats.build_seconds = clock_seconds() - start;
+    return sound;
+}
+
+static bool on_progress(void *context, double share) {
+    Job *job = context;
+    progress_update(&job->session->progress, job->stats.frames, share);
+    return !interrupt_signal;
+}
+
+static bool draw(Job *job, const Snapshot *snapshot) {
+    RenderReport report = {0};
+    double start = clock_seconds();
+    if (!renderer_draw(job->renderer, snapshot, output_canvas(job->output), &report, on_progress, job)) return false;
+    job->stats.render_seconds += clock_seconds() - start;
+    job->stats.rays += report.rays;
+    if (report.saw_nan && !job->warned_of_nan) {
+        diag_warning(&job->session->diags, report.nan_span, "a texture gives NaN or infinity, which is drawn black");
+        job->warned_of_nan = true;
+    }
+    return true;
+}
+
+static bool render_frame(Job *job, int frame) {
+    if (!on_progress(job, 0)) return false;
+    double time = job->options->has_time ? job->options->time : frame / job->film->fps;
+    double start = clock_seconds();
+    const Snapshot *snapshot = stage_snapshot(job->session->stage, time);
+    job->stats.build_seconds += clock_seconds() - start;
+    session_report(job->session);
+    fflush(job->session->printed);
+    return snapshot && draw(job, snapshot) && output_submit(job->output, frame);
+}
+
+static bool render_frames(Job *job) {
+    size_t total = frames_total(&job->frames);
+    job->renderer = renderer_create(job->session->pool);
+    if (!job->options->quiet) job->session->progress = progress_start(total);
+    for (; job->stats.frames < total; job->stats.frames++)
+        if (!render_frame(job, frames_at(&job->frames, job->stats.frames))) return false;
+    progress_hide(&job->session->progress);
+    session_report(job->session);
+    return output_finish(job->output);
+}
+
+static bool encode_stats(const void *content, FILE *stream) {
+    const Stats *stats = content;
+    return fprintf(stream,
+                   "{\n  \"frames\": %zu,\n  \"script_seconds\": %.6f,\n  \"build_seconds\": %.6f,\n"
+                   "  \"render_seconds\": %.6f,\n  \"rays\": %" PRIu64 ",\n  \"peak_bytes\": %" PRIu64 "\n}\n",
+                   stats->frames, stats->script_seconds, stats->build_seconds, stats->render_seconds, stats->rays,
+                   peak_memory_bytes()) > 0;
+}
+
+static bool write_stats(Job *job) {
+    const char *path = job->options->stats;
+    int error = path ? save_file(path, encode_stats, &job->stats) : 0;
+    return !error || save_error(path, error, &job->session->diags);
+}
+
+static void print_result(const Job *job) {
+    if (job->stats.frames > 1) {
+        printf("%s (%zu frames)\n", job->pattern.text, job->stats.frames);
+        return;
+    }
+    char *path = pattern_path(&job->pattern, frames_at(&job->frames, 0));
+    puts(path);
+    free(path);
+}
+
+static bool render(const Options *options) {
+    Job job = {.options = options, .session = session_create(options)};
+    // When standard output carries a file, nothing else may get into it.
+    bool piping = save_is_standard_output(options->output) || save_is_standard_output(options->stats);
+    if (piping) job.session->printed = stderr;
+    bool done = prepare(&job) && render_frames(&job) && write_stats(&job);
+    if (done && !piping) print_result(&job);
+
+    if (job.renderer) renderer_destroy(job.renderer);
+    output_destroy(job.output);
+    pattern_free(&job.pattern);
+    array_free(&job.frames);
+    session_destroy(job.session);
+    return done;
+}
+
+const Command render_command = {
+    .name = "render",
+    .summary = "render a script to a picture, or to numbered frames",
+    .details = "Renders a script and prints where the result is. Unless -o says otherwise, NAME.anim gives NAME.png,\n"
+               "or NAME/####.png if it is an animation, in the current folder.",
+    .syntax = {.operand = "FILE", .flags = FLAGS_SOURCE | FLAGS_SCRIPT | FLAGS_RENDER},
+    .run = render,
+};
