@@ -1,0 +1,142 @@
+// Time, and putting other values in place of a signal's inputs.
+#include "runtime/builtins/support.h"
+#include "runtime/vm/collections.h"
+
+#include <string.h>
+
+static bool builtin_time(Vm *vm, const Value *args, Value *result) {
+    (void)args;
+    return give(result, value_input(vm, INPUT_TIME, vm_span(vm)));
+}
+
+// `at` goes over its value twice: to gather the formulas, and to rebuild it from them once they have been substituted
+// together, so that a part that many items share is substituted once.
+typedef struct {
+    Value replacements[INPUT_COUNT]; // borrowed; those in substitution.inputs are set
+    Substitution substitution;
+    ARRAY(Scalar) scalars;
+    size_t next_scalar;
+    Walk walk;
+} Rewrite;
+
+static const char *parameter_name(Input input) { return input_name(input) + (input_name(input)[0] == '@'); }
+
+static Type input_type(Input input) {
+    return input == INPUT_FRONT ? TYPE_BOOL : (Type)(TYPE_NUMBER + input_width(input) - 1);
+}
+
+static bool replace_input(Vm *vm, Rewrite *rewrite, Input input, Value value) {
+    Type wanted = input_type(input);
+    bool is_grey = input == INPUT_COLOR && value_type(value) == TYPE_NUMBER;
+    if (value_type(value) != wanted && !is_grey)
+        return vm_type_error(vm, vm_span(vm), parameter_name(input), (Types)1 << wanted, value);
+    Scalar *components = rewrite->substitution.values[input];
+    value_scalars(vm, value, components);
+    if (is_grey) components[2] = components[1] = components[0];
+    rewrite->substitution.inputs |= (Inputs)1 << input;
+    rewrite->replacements[input] = value;
+    return true;
+}
+
+static bool replace_named_input(Vm *vm, Rewrite *rewrite, const char *name, Value value) {
+    for (Input input = 0; input < INPUT_COUNT; input++)
+        if (strcmp(name, parameter_name(input)) == 0) return replace_input(vm, rewrite, input, value);
+    Suggestion suggestion = {.word = name};
+    for (Input input = 0; input < INPUT_COUNT; input++) suggest_offer(&suggestion, parameter_name(input));
+    vm_error(vm, "there is no input `%s`", name);
+    return suggest_hint(&suggestion, vm->host.diags);
+}
+
+static size_t part_count(Value whole) {
+    return whole.type == TYPE_LIST ? list_count(whole.list) : record_count(whole.record);
+}
+
+static Value part(Value whole, size_t index) {
+    return whole.type == TYPE_LIST ? list_get(whole.list, index) : record_value(whole.record, index);
+}
+
+static bool gather(Vm *vm, Rewrite *rewrite, Value value) {
+    if (value.type == TYPE_SIGNAL) {
+        array_reserve(&rewrite->scalars, rewrite->scalars.count + MAX_WIDTH);
+        rewrite->scalars.count += (size_t)value_scalars(vm, value, rewrite->scalars.items + rewrite->scalars.count);
+    }
+    if (value.type != TYPE_LIST && value.type != TYPE_RECORD) return true;
+    if (!walk_enter(vm, &rewrite->walk, part_count(value))) return false;
+    bool ok = true;
+    for (size_t i = 0; ok && i < part_count(value); i++) ok = gather(vm, rewrite, part(value, i));
+    walk_leave(&rewrite->walk);
+    return ok;
+}
+
+static Value rebuild_signal(Vm *vm, Rewrite *rewrite, Value signal) {
+    // Reading the signal and what went into it tells the new signal where each of its inputs came in.
+    Scalar unused[MAX_WIDTH];
+    int width = value_scalars(vm, signal, unused);
+    Inputs replaced = value_inputs(signal) & rewrite->substitution.inputs;
+    for (Input input = 0; input < INPUT_COUNT; input++)
+        if (replaced >> input & 1) value_scalars(vm, rewrite->replacements[input], unused);
+    const Scalar *components = rewrite->scalars.items + rewrite->next_scalar;
+    rewrite->next_scalar += (size_t)width;
+    return value_from_scalars(vm, value_type(signal), components);
+}
+
+static bool retime_node(Vm *vm, const Rewrite *rewrite, Node *node, Value *out) {
+    if (rewrite->substitution.inputs != READS(TIME))
+        return vm_error(vm, "`at` can give a node another time, but no other input");
+    return vm->host.nodes->retime(vm, node, rewrite->replacements[INPUT_TIME], out);
+}
+
+static bool rebuild(Vm *vm, Rewrite *rewrite, Value value, Value *out);
+
+static bool rebuild_parts(Vm *vm, Rewrite *rewrite, Value whole, Value *out) {
+    size_t count = part_count(whole);
+    Value copy = whole.type == TYPE_LIST ? list_create(vm, count) : record_create(vm, count);
+    bool ok = vm_check_limit(vm, LIMIT_MEMORY, (double)vm->bytes);
+    for (size_t i = 0; ok && i < count; i++) {
+        Value rebuilt;
+        if (!rebuild(vm, rewrite, part(whole, i), &rebuilt))
+            ok = false;
+        else if (whole.type == TYPE_LIST)
+            ok = list_push(vm, copy.list, rebuilt);
+        else
+            record_set(vm, copy.record, record_name(whole.record, i), rebuilt);
+    }
+    return give_if(vm, ok, out, copy);
+}
+
+static bool rebuild(Vm *vm, Rewrite *rewrite, Value value, Value *out) {
+    switch (value.type) {
+    case TYPE_SIGNAL: return give(out, rebuild_signal(vm, rewrite, value));
+    case TYPE_NODE: return retime_node(vm, rewrite, value.node, out);
+    case TYPE_LIST:
+    case TYPE_RECORD: return rebuild_parts(vm, rewrite, value, out);
+    default: return give(out, value_retain(value));
+    }
+}
+
+static bool read_replacements(Vm *vm, Rewrite *rewrite, Value time, const Record *inputs) {
+    if (time.type != TYPE_NIL && !replace_input(vm, rewrite, INPUT_TIME, time)) return false;
+    for (size_t i = 0; i < record_count(inputs); i++)
+        if (!replace_named_input(vm, rewrite, record_name(inputs, i)->chars, record_value(inputs, i))) return false;
+    return rewrite->substitution.inputs || vm_error(vm, "`at` needs a time or another input, as in `at(x, 2s)`");
+}
+
+static bool builtin_at(Vm *vm, const Value *args, Value *result) {
+    if (args[0].type == TYPE_FUNCTION) {
+        vm_error_at(vm, vm_argument_span(vm, 0), "`at` cannot reach inside a function");
+        return diag_hint(vm->host.diags, "call the function, and give `at` its result");
+    }
+    Rewrite rewrite = {0};
+    bool ok = read_replacements(vm, &rewrite, args[1], args[2].record) && gather(vm, &rewrite, args[0]);
+    if (ok && rewrite.scalars.count)
+        graph_substitute(vm->graph, &rewrite.substitution, rewrite.scalars.items, rewrite.scalars.count,
+                         rewrite.scalars.items);
+    ok = ok && rebuild(vm, &rewrite, args[0], result);
+    array_free(&rewrite.scalars);
+    return ok;
+}
+
+static const Builtin rows[] = {
+#include "runtime/builtins/time.def"
+};
+const BuiltinGroup time_builtins = {"time", rows, COUNT_OF(rows)};
