@@ -12,7 +12,7 @@ typedef struct {
     Kernel *scalar[SCALAR_OP_COUNT][7];     // by a bit for each single operand; all three never are
     Kernel *random[MAX_RANDOM_KEYS][2];     // by keys less one, and whether the seed is single; detail is the stream
     Kernel *noise[MAX_NOISE_DIMENSIONS][2]; // likewise
-    Kernel *perlin;
+    Kernel *perlin, *copy;
     Kernel *fill;            // with a single operand
     Kernel *lookup, *search; // the second operand is the cells, and detail their count
 } Kernels;

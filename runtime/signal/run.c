@@ -62,11 +62,7 @@ static const float *operand_row(const Strip *strip, Operand operand, size_t slot
     return row;
 }
 
-// Of the operands in `allowed`, a bit for each that a kernel can take as a single float.
-static unsigned single_operands(const Strip *strip, const Instruction *instruction, unsigned allowed) {
-    return strip->sample_params ? 0 : instruction->param_mask & allowed;
-}
-
+// `singles` has a bit for each parameter that is to stay a single float.
 static inline void find_operands(const Strip *strip, const Instruction *instruction, unsigned singles,
                                  const float **found) {
     const Operand *operands = strip->tape->code.operands.items + instruction->first;
@@ -87,7 +83,8 @@ static inline void run_kernel(const Strip *strip, const Instruction *instruction
 }
 
 static void run_seeded(const Strip *strip, const Instruction *instruction, Kernel *const kernels[][2]) {
-    unsigned seed = instruction->count - 1u, singles = single_operands(strip, instruction, 1u << seed);
+    unsigned seed = instruction->count - 1u,
+             singles = strip->sample_params ? 0 : instruction->param_mask & (1u << seed);
     run_kernel(strip, instruction, kernels[seed - 1][singles != 0], singles);
 }
 
@@ -153,20 +150,24 @@ static void run_call(const Strip *strip, const Instruction *instruction) {
         call_by_sample(function, strip->count, arguments, results);
 }
 
+static void copy_row(const Strip *strip, float *to, const float *from) {
+    strip->scratch->kernels->copy(strip->blocks, to, &from, 0);
+}
+
 // Any instruction but a ScalarOp.
 static void run_other(const Strip *strip, const Instruction *instruction) {
     const Kernels *kernels = strip->scratch->kernels;
     float *out = strip->scratch->registers + instruction->out;
-    size_t detail = instruction->detail, bytes = strip->count * sizeof(float);
+    size_t detail = instruction->detail;
     switch (instruction->kind) {
     case TERM_INPUT:
-        memcpy(out, strip->batch->inputs[detail / MAX_INPUT_WIDTH][detail % MAX_INPUT_WIDTH] + strip->start, bytes);
+        copy_row(strip, out, strip->batch->inputs[detail / MAX_INPUT_WIDTH][detail % MAX_INPUT_WIDTH] + strip->start);
         break;
     case TERM_RANDOM: run_seeded(strip, instruction, kernels->random); break;
     case TERM_NOISE: run_seeded(strip, instruction, kernels->noise); break;
     case TERM_PERLIN: run_kernel(strip, instruction, kernels->perlin, 0); break;
     case TERM_CALL: run_call(strip, instruction); break;
-    case TERM_RESULT: memcpy(out, strip->scratch->results[detail], bytes); break;
+    case TERM_RESULT: copy_row(strip, out, strip->scratch->results[detail]); break;
     default: run_table(strip, instruction, out);
     }
 }
@@ -181,19 +182,30 @@ static void choose_params(Strip *strip) {
         if (blocks[i] != blocks[0]) strip->sample_params = blocks;
 }
 
+// The usual instruction: a ScalarOp that has no parameters to gather. Its kernel is short, so every cycle here shows.
+static inline void run_scalar_op(const Strip *strip, const Instruction *instruction) {
+    const Operand *operands = strip->tape->code.operands.items + instruction->first;
+    float *registers = strip->scratch->registers;
+    const float *bases[] = {registers, strip->params}, *found[3];
+    for (size_t i = 0; i < instruction->count; i++) found[i] = bases[operands[i].is_param] + operands[i].index;
+    Kernel *kernel = strip->scratch->kernels->scalar[instruction->kind][instruction->param_mask];
+    kernel(strip->blocks, registers + instruction->out, found, 0);
+}
+
 static void run_strip(const Strip *strip, float *const *outputs) {
     const Code *code = &strip->tape->code;
     const Kernels *kernels = strip->scratch->kernels;
     for (size_t i = 0; i < code->instructions.count; i++) {
         const Instruction *instruction = &code->instructions.items[i];
-        unsigned singles = single_operands(strip, instruction, ~0u);
         if (instruction->kind >= SCALAR_OP_COUNT)
             run_other(strip, instruction);
+        else if (!strip->sample_params)
+            run_scalar_op(strip, instruction);
         else
-            run_kernel(strip, instruction, kernels->scalar[instruction->kind][singles], singles);
+            run_kernel(strip, instruction, kernels->scalar[instruction->kind][0], 0);
     }
     for (size_t i = 0; i < code->output_count; i++)
-        memcpy(outputs[i] + strip->start, operand_row(strip, code_outputs(code)[i], 0), strip->count * sizeof(float));
+        copy_row(strip, outputs[i] + strip->start, operand_row(strip, code_outputs(code)[i], 0));
 }
 
 void tape_run(const Tape *tape, TapeScratch *scratch, const TapeBatch *batch, float *const *outputs) {

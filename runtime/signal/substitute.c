@@ -13,20 +13,22 @@ typedef struct {
     uint64_t visit;
 } Walk;
 
-// Pushes a scalar's new value if that is known, and otherwise a frame to work it out.
-static inline void enter(const Walk *walk, Scalar s) {
+// Pushes a scalar's new value if that is known. Otherwise it pushes a frame to work the value out, and returns false.
+static inline bool enter(const Walk *walk, Scalar s) {
     Graph *graph = walk->graph;
     Term *term = term_of(s);
-    if (scalar_is_plain(s) || !(term->inputs & walk->inputs)) {
-        array_push(&graph->values, s);
-    } else if (term->visit == walk->visit) {
-        array_push(&graph->values, term->memo);
-    } else if (term->kind == TERM_INPUT) {
-        int input = (int)term->operands[0].number, component = (int)term->operands[1].number;
-        array_push(&graph->values, walk->values ? walk->values[input][component] : walk->time);
-    } else {
-        array_push(&graph->frames, (WalkFrame){term, 0});
+    if (!scalar_is_plain(s) && (term->inputs & walk->inputs)) {
+        if (term->visit == walk->visit) {
+            s = term->memo;
+        } else if (term->kind == TERM_INPUT) {
+            s = walk->values ? walk->values[(int)term->operands[0].number][(int)term->operands[1].number] : walk->time;
+        } else {
+            array_push(&graph->frames, (WalkFrame){term, 0});
+            return false;
+        }
     }
+    array_push(&graph->values, s);
+    return true;
 }
 
 // Pops the node's new operands, and gives its new value.
@@ -45,31 +47,34 @@ static Scalar choice(const Term *term, double first) {
     return table->items[table_row(first, table->count)];
 }
 
-static void step(const Walk *walk) {
+// Goes on with the innermost frame until it is done, or has to wait for an operand.
+static inline void resume(const Walk *walk) {
     Graph *graph = walk->graph;
     WalkFrame *frame = &array_last(&graph->frames);
     Term *term = frame->term;
     size_t count = term_operand_count(term);
+    const Scalar *operands = term_operands(term);
     bool chooses = term->kind == OP_SELECT || term->kind == TERM_LOOKUP;
-    if (chooses && frame->next_operand == 1 && scalar_is_plain(array_last(&graph->values))) {
-        frame->next_operand = CHOSEN;
-        enter(walk, choice(term, array_pop(&graph->values).number));
-    } else if (frame->next_operand < count) {
-        enter(walk, term_operands(term)[frame->next_operand++]);
-    } else {
-        bool has_chosen = array_pop(&graph->frames).next_operand == CHOSEN;
-        Scalar value = has_chosen ? array_pop(&graph->values) : rebuild(graph, term, count);
-        term->visit = walk->visit;
-        term->memo = value;
-        array_push(&graph->values, value);
+    while (frame->next_operand < count) {
+        Scalar operand = operands[frame->next_operand++];
+        if (chooses && frame->next_operand == 2 && scalar_is_plain(array_last(&graph->values))) {
+            frame->next_operand = CHOSEN;
+            operand = choice(term, array_pop(&graph->values).number);
+        }
+        if (!enter(walk, operand)) return;
     }
+    bool has_chosen = array_pop(&graph->frames).next_operand == CHOSEN;
+    Scalar value = has_chosen ? array_pop(&graph->values) : rebuild(graph, term, count);
+    term->visit = walk->visit;
+    term->memo = value;
+    array_push(&graph->values, value);
 }
 
 static Scalar substitute(const Walk *walk, Scalar s) {
     Graph *graph = walk->graph;
     size_t base = graph->frames.count;
     enter(walk, s);
-    while (graph->frames.count > base) step(walk);
+    while (graph->frames.count > base) resume(walk);
     return array_pop(&graph->values);
 }
 
