@@ -4,7 +4,7 @@
 //   - `left` of a link (ast_is_link): `a + b + c`, `f(1)(2)[3].x`, `x |> f |> g`. Push the links on an array until
 //     `left` is no link, handle that innermost operand, then pop the links and apply each to the value so far.
 //   - `branch.otherwise`, when it is another AST_IF: `else if`.
-// Recursion over all other edges is safe: no path from the root has more of them than LIMIT_NESTING.
+// Recursion over all other edges is safe: no path from the root has more of them than three times LIMIT_NESTING.
 //
 // The parser checks form only. Where an item may stand (`param` at the top level, `via` in `keys`), what kind of body
 // a body is, repeated names and the order of arguments are the compiler's business.
@@ -86,11 +86,11 @@ typedef enum {
 
 struct Ast {
     AstKind kind;
-    Span span;          // the whole construct, with `left` and any parentheses around it
-    uint16_t depth;     // levels of nesting below here
-    bool parenthesized; // tells `(name): value`, whose key is computed, from `name: value`
-    Ast *next;          // in an AstList
-    Ast *left;          // of a link; otherwise NULL
+    Span span;              // the whole construct, with `left` and any parentheses around it
+    uint32_t depth : 31;    // levels of nesting below here
+    bool parenthesized : 1; // tells `(name): value`, whose key is computed, from `name: value`
+    Ast *next;              // in an AstList
+    Ast *left;              // of a link; otherwise NULL
     union {
         bool boolean;
         double number;
