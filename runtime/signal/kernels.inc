@@ -36,8 +36,9 @@
 #define TERNARY(id, name, value)                                                                                       \
     VARIANT(OP_##id, name, 0, 3, value)                                                                                \
     VARIANT(OP_##id, name, 1, 3, value)                                                                                \
-    VARIANT(OP_##id, name, 2, 3, value) VARIANT(OP_##id, name, 3, 3, value) VARIANT(OP_##id, name, 4, 3, value)        \
-        VARIANT(OP_##id, name, 5, 3, value) VARIANT(OP_##id, name, 6, 3, value)
+    VARIANT(OP_##id, name, 2, 3, value)                                                                                \
+    VARIANT(OP_##id, name, 3, 3, value)                                                                                \
+    VARIANT(OP_##id, name, 4, 3, value) VARIANT(OP_##id, name, 5, 3, value) VARIANT(OP_##id, name, 6, 3, value)
 
 #define F(name) lane_##name
 #define VARIANT(op, name, singles, arity, value) SCALAR_KERNEL(name, singles, arity, value)
