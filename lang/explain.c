@@ -216,12 +216,12 @@ static const char *hint_for_word(const Context *context, bool wants_name) {
 static const char *hint_for_sign(const Context *context, bool is_parameter) {
     TokenKind kind = context->token->kind, previous = before(context, 1);
     bool is_first = context->start == context->token, is_second = context->start + 1 == context->token;
+    if (context->header && context->header->kind == TOKEN_FOR) return "a loop is written `for i in 0..10 { ... }`";
     if (kind == TOKEN_ASSIGN) return hint_for_assign(context);
     if (kind == TOKEN_COLON && is_parameter) return "give a parameter its default with `=`; parameters have no types";
     if (kind == TOKEN_VIA) return "`via` follows a key's value, as in `1s: 5 via ease_out`";
     if (kind == TOKEN_ELSE) return "`else` must follow the `}` of an `if`";
-    if (context->header)
-        return context->header->kind == TOKEN_FOR ? "a loop is written `for i in 0..10 { ... }`" : NULL;
+    if (context->header) return NULL;
     if (is_first && in_items(context) && (kind == TOKEN_DOT || token_has(kind, WANTS_VALUE)))
         return "to continue the line before, put this at the end of it";
     if (context->start->kind == TOKEN_COLOR && !is_first && in_items(context))

@@ -79,6 +79,7 @@ static Token scan(Lexer *lexer) {
         curly     = "\xe2\x80" [\x98-\x9f] | "\xc2" [\xab\xbb] | [\x91-\x94];
         dash      = "\xe2\x80" [\x90-\x95] | "\xe2\x88\x92";
         lookalike = dash | "\xc2\xb7" | "\xc3" [\x97\xb7] | "\xe2\x89" [\xa0\xa4\xa5];
+        accented  = [\xc3-\xe1\xe3-\xff]; // starts a letter, in UTF-8 or Latin-1
         degree    = "\xc2\xb0";
 
         string_so_far = ["] (in_line \ ["\\] | [\\] in_line)*;
@@ -88,7 +89,7 @@ static Token scan(Lexer *lexer) {
         "\n"                     { return token(lexer, TOKEN_NEWLINE); }
         "#" [0-9A-Fa-f]+         { return color_or_comment(lexer); }
         "#" tail                 { return comment(lexer); }
-        "#" tail [\xc3-\xdf]     { return comment(lexer); } // an accented letter does not end the word
+        "#" tail accented        { return comment(lexer); }
 
         "let"      { return token(lexer, TOKEN_LET); }
         "param"    { return token(lexer, TOKEN_PARAM); }
