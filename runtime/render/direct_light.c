@@ -1,0 +1,78 @@
+// Next-event estimation: shadow rays to points chosen on lights, weighed against the scattered rays that find them too.
+#include "runtime/render/wavefront.h"
+
+// Turns the samples' weights into what each would add to its pixel if nothing were in the way.
+VECTORISED static void weigh(LightSamples *samples, const Scattered *bsdf, const Float3s *throughput, size_t count,
+                             Floats *strength) {
+    FOR_LANES(i, count) {
+        Float3 light = float3_mul(float3_mul(get3(&samples->weight, i), get3(&bsdf->weight, i)), get3(throughput, i));
+        light = float3_scale(light, sample_weight(samples->density.at[i], bsdf->density.at[i]));
+        set3(&samples->weight, i, light);
+        strength->at[i] = average(light);
+    }
+}
+
+static void trace_shadows(Wavefront *wavefront, const uint32_t *lanes, size_t count, bool *blocked) {
+    const LightSamples *samples = &wavefront->light_samples;
+    Float3s origins, directions;
+    Floats reach;
+    for (size_t i = 0; i < count; i++) {
+        set3(&origins, i, get3(&wavefront->scatterers.receivers.position, lanes[i]));
+        set3(&directions, i, get3(&samples->direction, lanes[i]));
+        reach.at[i] = samples->reach.at[lanes[i]];
+    }
+    Rays rays = {COLUMNS(origins), COLUMNS(directions), reach.at};
+    // Paths from the camera come last in a wave, so if the first lane is one, most likely all are.
+    bool coherent = wavefront->travellers.sampler.depth.at[lanes[0]] == 0;
+    world_occluded(&wavefront->setting->snapshot->world, &rays, count, coherent, blocked);
+    wavefront->rays += count;
+}
+
+static void add_samples(Wavefront *wavefront) {
+    const Travellers *travellers = &wavefront->travellers;
+    LightSamples *samples = &wavefront->light_samples;
+    size_t count = wavefront->scatterers.receivers.count;
+    Floats strength;
+    scatter_evaluate(&wavefront->scatterers, &samples->direction, &wavefront->scattered);
+    weigh(samples, &wavefront->scattered, &travellers->throughput, count, &strength);
+
+    uint32_t lanes[BATCH];
+    bool blocked[BATCH];
+    count = positive_lanes(&strength, count, lanes);
+    if (count == 0) return;
+    trace_shadows(wavefront, lanes, count, blocked);
+    size_t lit = 0;
+    for (size_t i = 0; i < count; i++) {
+        lanes[lit] = lanes[i];
+        lit += !blocked[i];
+    }
+    for (size_t i = 0; i < lit; i++) {
+        size_t lane = lanes[i];
+        tile_add(&wavefront->tile, travellers->pixel.at[lane], travellers->sampler.sample.at[lane],
+                 travellers->sampler.depth.at[lane] + 1, get3(&samples->weight, lane));
+    }
+}
+
+void add_direct_light(Wavefront *wavefront) {
+    const Setting *setting = wavefront->setting;
+    const Receivers *receivers = &wavefront->scatterers.receivers;
+    const Sampler *sampler = &wavefront->travellers.sampler;
+    LightSamples *samples = &wavefront->light_samples;
+    Float2s u;
+    if (setting->lights.all.count > 0) {
+        sampler_draw(sampler, DECISION_LOCAL_LIGHT, receivers->count, &u);
+        lights_sample(&setting->lights, (LightShading){wavefront->shaders, &wavefront->light_points}, receivers, &u,
+                      samples);
+        add_samples(wavefront);
+    }
+    if (setting->suns.count > 0) {
+        sampler_draw(sampler, DECISION_SUN, receivers->count, &u);
+        suns_sample(&setting->suns, receivers, &u, samples);
+        add_samples(wavefront);
+    }
+    if (setting->sky.sampled) {
+        sampler_draw(sampler, DECISION_SKY, receivers->count, &u);
+        sky_sample(&setting->sky, &setting->snapshot->sky, wavefront->shaders, &u, receivers->count, samples);
+        add_samples(wavefront);
+    }
+}

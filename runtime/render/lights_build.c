@@ -1,0 +1,200 @@
+// Finds the local lights of a snapshot, and builds their tree.
+#include "runtime/render/lights.h"
+
+#include "lang/base/hash.h"
+
+enum {
+    MAX_EMITTERS = 1 << 19,      // a part whose triangles would go past this is not sampled
+    TEXTURE_SAMPLES = 1 << 15,   // shared among the textured lights, to measure how bright each is
+    MOST_TEXTURE_SAMPLES = 1024, // for one light
+};
+
+// A textured light counts as at least this share of their mean, in case its samples missed its bright parts.
+#define TEXTURE_FLOOR 0.05f
+
+uint64_t light_part_key(uint32_t layer, uint32_t instance, uint32_t part) {
+    return hash_mix(layer, (uint64_t)instance << 32 | part);
+}
+
+static void add_lamp(Lights *lights, const Lamp *lamp) {
+    if (!(largest(lamp->intensity) > 0 && lamp->cone > 0)) return;
+    float half_angle = lamp->cone / 2;
+    LampForm form = {lamp->radius, cosf(half_angle), cosf(half_angle * (1 - lamp->softness))};
+    if (half_angle >= PI_F * (1 - 1e-6f)) form.cos_outer = form.cos_inner = -2;
+    array_push(&lights->all, (Light){.shape = {lamp->position, lamp_axes(form, lamp->direction), lamp->intensity},
+                                     .type = LIGHT_LAMP});
+    lights->has_ball_lamp |= lamp->radius > 0;
+}
+
+static void add_triangles(Lights *lights, Light light, const Mesh *mesh, const Affine *transform) {
+    double outward = affine_determinant(transform) < 0 ? -1 : 1;
+    light.type = LIGHT_TRIANGLE;
+    for (light.triangle = 0; light.triangle < mesh->triangle_count; light.triangle++) {
+        Vec3 corners[3];
+        for (int i = 0; i < 3; i++)
+            corners[i] = affine_point(transform, to_vec3(mesh->points[mesh->triangles[light.triangle].corners[i]]));
+        Vec3 first = vec3_sub(corners[1], corners[0]), second = vec3_sub(corners[2], corners[0]);
+        Vec3 normal = vec3_scale(vec3_normalize(vec3_cross(first, second)), outward);
+        light.shape.origin = to_float3(corners[0]);
+        light.shape.axes = (Basis){to_float3(first), to_float3(second), to_float3(normal)};
+        array_push(&lights->all, light);
+    }
+}
+
+static void add_part(Lights *lights, Light light, Shape shape, const Affine *transform) {
+    size_t count = shape.type == SHAPE_MESH ? shape.mesh->triangle_count : 1;
+    if (shape.type == SHAPE_PLANE || lights->all.count + count > MAX_EMITTERS) return;
+    map_insert(&lights->first_of_part, light_part_key(light.layer, light.instance, light.part))->number =
+        lights->all.count;
+    if (shape.type == SHAPE_MESH) {
+        add_triangles(lights, light, shape.mesh, transform);
+        return;
+    }
+    light.type = LIGHT_SPHERE;
+    light.shape.origin = to_float3(transform->origin);
+    light.shape.axes = (Basis){to_float3(transform->x), to_float3(transform->y), to_float3(transform->z)};
+    array_push(&lights->all, light);
+}
+
+static void add_instance(Lights *lights, Light light, const Instance *instance) {
+    size_t count;
+    const Part *parts = prototype_parts(instance->prototype, &count);
+    for (light.part = 0; light.part < count; light.part++) {
+        const Material *material = material_of(lights->snapshot, instance->first_look + light.part);
+        if (!material_emits(material)) continue;
+        light.textured = material->emission.tape != NULL;
+        light.shape.emission = light.textured ? grey(1) : material_constant_emission(material);
+        Affine transform = affine_mul(&instance->transform, &parts[light.part].transform);
+        add_part(lights, light, parts[light.part].shape, &transform);
+    }
+}
+
+static void add_emitters(Lights *lights) {
+    const Snapshot *snapshot = lights->snapshot;
+    bool any = false;
+    for (size_t i = 0; i < snapshot->material_count && !any; i++) any = material_emits(&snapshot->materials[i]);
+    for (int layer = 0; any && layer < snapshot->world.layer_count; layer++) {
+        size_t count;
+        const Instance *instances = layer_instances(snapshot->world.layers[layer], &count);
+        for (uint32_t i = 0; i < count; i++)
+            add_instance(lights, (Light){.layer = (uint32_t)layer, .instance = i}, &instances[i]);
+    }
+}
+
+static Bounds box_about(Vec3 centre, Vec3 half_size) {
+    return (Bounds){vec3_sub(centre, half_size), vec3_add(centre, half_size)};
+}
+
+// The leaf's intensity is for an emission of 1.
+static LightLeaf triangle_leaf(const LightShape *shape) {
+    Vec3 corner = to_vec3(shape->origin);
+    LightLeaf leaf = {.box = {corner, corner}, .bounds = {.axis = shape->axes.z, .cos_spread = 1}};
+    bounds_include(&leaf.box, vec3_add(corner, to_vec3(shape->axes.x)));
+    bounds_include(&leaf.box, vec3_add(corner, to_vec3(shape->axes.y)));
+    leaf.bounds.intensity = fabsf(basis_volume(shape->axes)) / 2;
+    return leaf;
+}
+
+static LightLeaf sphere_leaf(const LightShape *shape) {
+    Basis axes = shape->axes;
+    Affine transform = {to_vec3(axes.x), to_vec3(axes.y), to_vec3(axes.z), to_vec3(shape->origin)};
+    // The mean of its outlines along its three axes.
+    float outline = PI_F / 3 *
+                    (float3_length(float3_cross(axes.x, axes.y)) + float3_length(float3_cross(axes.y, axes.z)) +
+                     float3_length(float3_cross(axes.z, axes.x)));
+    return (LightLeaf){.box = shape_bounds((Shape){.type = SHAPE_SPHERE}, &transform),
+                       .bounds = {.axis = {0, 1, 0}, .cos_spread = -1, .intensity = outline}};
+}
+
+static LightLeaf lamp_leaf(const LightShape *shape) {
+    LampForm form = lamp_form(*shape);
+    return (LightLeaf){
+        .box = box_about(to_vec3(shape->origin), to_vec3(grey(form.radius))),
+        .bounds = {.axis = shape->axes.z,
+                   .cos_spread = greater(form.cos_outer, -1),
+                   .cos_falloff = 0.999f,
+                   .intensity = 1},
+        .phantom = form.radius > 0,
+    };
+}
+
+static LightLeaf leaf_of(const Light *light) {
+    LightLeaf leaf = light->type == LIGHT_TRIANGLE ? triangle_leaf(&light->shape)
+                     : light->type == LIGHT_SPHERE ? sphere_leaf(&light->shape)
+                                                   : lamp_leaf(&light->shape);
+    leaf.bounds.intensity = lesser(greater(leaf.bounds.intensity * average(light->shape.emission), 0), BRIGHTEST);
+    return leaf;
+}
+
+// Sample `index` of `count`, spread evenly over the light and seen from straight outside it.
+static Float3 survey_spot(const Light *light, size_t index, size_t count, Float3 *view) {
+    Float2 u = {fmodf(0.5f + (float)index * 0.618034f, 1), ((float)index + 0.5f) / (float)count};
+    if (light->type == LIGHT_SPHERE) {
+        Float3 spot = warp_cone(u, 2);
+        *view = float3_normalize(basis_to_world(light->shape.axes, spot));
+        return spot;
+    }
+    Float2 weights = warp_triangle(u);
+    *view = light->shape.axes.z;
+    return (Float3){weights.x, weights.y, 0};
+}
+
+// Adds the mean radiance of each listed light to brightness[light], and returns the mean of those.
+static float survey_textures(const Lights *lights, LightShading shading, const uint32_t *textured, size_t count,
+                             float *brightness) {
+    size_t each =
+        TEXTURE_SAMPLES / count + 1 < MOST_TEXTURE_SAMPLES ? TEXTURE_SAMPLES / count + 1 : MOST_TEXTURE_SAMPLES;
+    double sum = 0;
+    for (size_t done = 0, total = count * each; done < total;) {
+        uint32_t which[BATCH];
+        Float3 spots[BATCH], radiance[BATCH], view;
+        size_t lanes = 0;
+        for (; lanes < BATCH && done < total; lanes++, done++) {
+            which[lanes] = textured[done / each];
+            spots[lanes] = survey_spot(&lights->all.items[which[lanes]], done % each, each, &view);
+            set3(&shading.points->view, lanes, view);
+        }
+        lights_shade(lights, shading, which, spots, lanes, radiance);
+        for (size_t i = 0; i < lanes; i++) {
+            brightness[which[i]] += average(radiance[i]) / (float)each;
+            sum += average(radiance[i]);
+        }
+    }
+    return (float)(sum / (double)(count * each));
+}
+
+static void weigh_textures(const Lights *lights, LightShading shading, LightLeaf *leaves) {
+    ARRAY(uint32_t) textured = {0};
+    for (uint32_t i = 0; i < lights->all.count; i++)
+        if (lights->all.items[i].textured) array_push(&textured, i);
+    if (textured.count == 0) return;
+    float *brightness = mem_zeroed(lights->all.count, sizeof *brightness);
+    float least = TEXTURE_FLOOR * survey_textures(lights, shading, textured.items, textured.count, brightness);
+    for (size_t i = 0; i < textured.count; i++)
+        leaves[textured.items[i]].bounds.intensity *= greater(brightness[textured.items[i]], least);
+    free(brightness);
+    array_free(&textured);
+}
+
+Lights lights_create(const Snapshot *snapshot, LightShading shading) {
+    Lights lights = {.snapshot = snapshot};
+    for (size_t i = 0; i < snapshot->lamp_count; i++) add_lamp(&lights, &snapshot->lamps[i]);
+    add_emitters(&lights);
+    if (lights.all.count == 0) return lights;
+
+    LightLeaf *leaves = mem_alloc(lights.all.count, sizeof *leaves);
+    for (uint32_t i = 0; i < lights.all.count; i++) {
+        leaves[i] = leaf_of(&lights.all.items[i]);
+        leaves[i].light = i;
+    }
+    weigh_textures(&lights, shading, leaves);
+    lights.tree = light_tree_build(leaves, lights.all.count);
+    free(leaves);
+    return lights;
+}
+
+void lights_free(Lights *lights) {
+    array_free(&lights->all);
+    light_tree_free(&lights->tree);
+    map_free(&lights->first_of_part);
+}

@@ -1,0 +1,122 @@
+#include "runtime/render/points.h"
+
+// A material has a shader for each of these sets of channels.
+enum {
+    SURFACE_CHANNELS = (1 << CHANNEL_EMISSION) - 1,
+    EMISSION_CHANNELS = 7 << CHANNEL_EMISSION,
+};
+
+static Inputs inputs_of(const Tape *tape) { return tape ? tape_inputs(tape) : 0; }
+
+static Inputs find_materials(Points *points, const Snapshot *snapshot, const Hit *hits, const uint32_t *order) {
+    Inputs wanted = 0;
+    const Tape *surface = NULL, *emission = NULL;
+    for (size_t i = 0; i < points->count; i++) {
+        const Material *material = points->materials[i] = material_of(snapshot, hits[order[i]].look);
+        if (material->surface.tape != surface) wanted |= inputs_of(surface = material->surface.tape);
+        if (material->emission.tape != emission) wanted |= inputs_of(emission = material->emission.tape);
+    }
+    return wanted & READS(DEFORMED) ? wanted | READS(POS) : wanted;
+}
+
+void points_locate(Points *points, const Snapshot *snapshot, const Rays *rays, const Hit *hits, const uint32_t *order,
+                   size_t count) {
+    points->count = count;
+    Inputs wanted = find_materials(points, snapshot, hits, order);
+    Surfaces surfaces = {
+        .world = COLUMNS(points->world),
+        .facet = COLUMNS(points->facet),
+        .normal = COLUMNS(points->normal),
+        .clearance = points->clearance.at,
+        .pos = COLUMNS(points->pos),
+        .uv = {points->uv.x.at, points->uv.y.at},
+        .color = COLUMNS(points->color),
+        .edge = points->edge.at,
+    };
+    world_surfaces(&snapshot->world, rays, hits, order, count, wanted, &surfaces);
+    if (wanted & READS(POS))
+        for (size_t i = 0; i < count; i++)
+            set3(&points->pos, i, float3_mul(get3(&points->pos, i), snapshot->looks[hits[order[i]].look].size));
+}
+
+// What the tapes of the lanes from `first` on may read. Inputs that a surface does not have are 0.
+static TapeBatch batch_from(const Points *points, size_t first, size_t count) {
+    static const Floats zeros;
+    TapeBatch batch = {
+        .count = count,
+        .inputs = {[INPUT_POS] = COLUMNS(points->pos),
+                   [INPUT_DEFORMED] = COLUMNS(points->pos),
+                   [INPUT_WORLD] = COLUMNS(points->world),
+                   [INPUT_NORMAL] = COLUMNS(points->normal),
+                   [INPUT_UV] = {points->uv.x.at, points->uv.y.at},
+                   [INPUT_VIEW] = COLUMNS(points->view),
+                   [INPUT_FRONT] = {points->front.at},
+                   [INPUT_EDGE] = {points->edge.at},
+                   [INPUT_COLOR] = COLUMNS(points->color)},
+    };
+    for (int input = 0; input < INPUT_COUNT; input++)
+        for (int axis = 0; axis < MAX_INPUT_WIDTH; axis++)
+            batch.inputs[input][axis] = batch.inputs[input][axis] ? batch.inputs[input][axis] + first : zeros.at;
+    return batch;
+}
+
+static const Shader *shader_for(const Material *material, uint32_t channels) {
+    return channels == SURFACE_CHANNELS ? &material->surface : &material->emission;
+}
+
+// The channels that the shader's outputs go to.
+static uint32_t outputs_of(const Material *material, uint32_t channels) {
+    return channels == SURFACE_CHANNELS ? material->varying & channels : channels;
+}
+
+// The lanes all have one tape, with the same outputs.
+static void shade_run(Points *points, Shaders *shaders, uint32_t channels, size_t first, size_t count) {
+    const Material *const *materials = &points->materials[first];
+    const float *params[BATCH];
+    for (size_t i = 0; i < count; i++) params[i] = shader_for(materials[i], channels)->params;
+    TapeBatch batch = batch_from(points, first, count);
+    if (all_same((const void *const *)params, count))
+        batch.params = params[0];
+    else
+        batch.sample_params = params;
+    shaders_run(shaders, shader_for(materials[0], channels)->tape, &batch);
+
+    for (int channel = 0, output = 0; channel < CHANNEL_COUNT; channel++) {
+        if (!(outputs_of(materials[0], channels) >> channel & 1)) continue;
+        float most = channel < CHANNEL_EMISSION ? 1 : BRIGHTEST;
+        size_t fault = shaders_take(shaders, output++, count, most, points->channels[channel].at + first);
+        if (fault < count) shaders->nan_span = first_span(shaders->nan_span, &materials[fault]->span);
+    }
+}
+
+static void shade_runs(Points *points, Shaders *shaders, uint32_t channels) {
+    for (size_t first = 0, end; first < points->count; first = end) {
+        const Material *material = points->materials[first];
+        const Tape *tape = shader_for(material, channels)->tape;
+        for (end = first + 1; end < points->count; end++) {
+            const Material *next = points->materials[end];
+            if (shader_for(next, channels)->tape != tape ||
+                outputs_of(next, channels) != outputs_of(material, channels))
+                break;
+        }
+        if (tape) shade_run(points, shaders, channels, first, end - first);
+    }
+}
+
+VECTORISED static void find_fronts(Points *points) {
+    FOR_LANES(i, points->count)
+    points->front.at[i] = float3_dot(get3(&points->view, i), get3(&points->facet, i)) >= 0 ? 1 : 0;
+}
+
+void points_shade_emission(Points *points, Shaders *shaders) {
+    const void *constants[BATCH];
+    for (size_t i = 0; i < points->count; i++) constants[i] = points->materials[i]->constant;
+    gather_rows(points->channels, constants, sizeof points->materials[0]->constant, points->count);
+    find_fronts(points);
+    shade_runs(points, shaders, EMISSION_CHANNELS);
+}
+
+void points_shade(Points *points, Shaders *shaders) {
+    points_shade_emission(points, shaders);
+    shade_runs(points, shaders, SURFACE_CHANNELS);
+}

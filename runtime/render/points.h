@@ -1,0 +1,56 @@
+// Points on surfaces, and what their materials are there: gives shaders the inputs that they read, and runs them.
+#pragma once
+
+#include "runtime/render/shaders.h"
+#include "runtime/trace/rays.h"
+
+typedef struct {
+    size_t count;
+    Float3s view; // towards the viewer; the caller sets it before points_shade
+
+    // Set by points_locate, with the meanings in Surfaces.
+    const Material *materials[BATCH];
+    Float3s world, facet, normal;
+    Floats clearance;
+
+    // Set by points_shade.
+    Floats front;                   // 1 where the view is from outside, else 0
+    Floats channels[CHANNEL_COUNT]; // each within its range
+
+    // Set only for shaders that read them.
+    Float3s pos, color;
+    Float2s uv;
+    Floats edge;
+} Points;
+
+// Describes hits[order[i]] in lane i, for 1 to BATCH lanes. `rays` is NULL for hits from world_point.
+void points_locate(Points *points, const Snapshot *snapshot, const Rays *rays, const Hit *hits, const uint32_t *order,
+                   size_t count);
+// Evaluates every channel. A tape runs once for each run of neighbours that share it.
+void points_shade(Points *points, Shaders *shaders);
+// Evaluates only the emission.
+void points_shade_emission(Points *points, Shaders *shaders);
+
+LANE_FUNCTION Float3 points_channel3(const Points *points, Channel first, size_t i) {
+    return (Float3){points->channels[first].at[i], points->channels[first + 1].at[i],
+                    points->channels[first + 2].at[i]};
+}
+
+static inline const Material *material_of(const Snapshot *snapshot, uint32_t look) {
+    return &snapshot->materials[snapshot->looks[look].material];
+}
+
+static inline Float3 material_constant_emission(const Material *material) {
+    const float *emission = &material->constant[CHANNEL_EMISSION];
+    return (Float3){emission[0], emission[1], emission[2]};
+}
+
+static inline bool material_emits(const Material *material) {
+    return material->emission.tape || largest(material_constant_emission(material)) > 0;
+}
+
+// Whether it may have a specular lobe.
+static inline bool material_is_glossy(const Material *material) {
+    return material->varying & (1u << CHANNEL_METALLIC | 1u << CHANNEL_SPECULAR) ||
+           material->constant[CHANNEL_METALLIC] > 0 || material->constant[CHANNEL_SPECULAR] > 0;
+}

@@ -1,0 +1,118 @@
+#include "runtime/render/tile.h"
+
+enum {
+    TILE_PATHS = 16384, // about as many as a tile should hold, so that the last one keeps no thread waiting long
+    ENOUGH_TILES = 64,  // to share a small picture among threads
+    ROUND = 2 * HALF_RUN,
+};
+
+// Below this brightness on the screen, an error is measured against it and not against the pixel.
+#define DARK 0.02
+
+static int tiles_along(int length, int side) { return (length + side - 1) / side; }
+
+static size_t count_with_side(const Film *film, int side) {
+    return (size_t)tiles_along(film->width, side) * (size_t)tiles_along(film->height, side);
+}
+
+static int tile_side(const Film *film) {
+    int side = MAX_TILE_SIDE;
+    while (side > 8 && (int64_t)side * side * film->samples > TILE_PATHS) side /= 2;
+    while (side > 4 && count_with_side(film, side) < ENOUGH_TILES) side /= 2;
+    return side;
+}
+
+size_t tile_count(const Film *film) { return count_with_side(film, tile_side(film)); }
+
+static void start_round(Tile *tile, uint32_t length) {
+    uint32_t left = (uint32_t)tile->film->samples - tile->end_sample;
+    length = (length + ROUND - 1) / ROUND * ROUND;
+    tile->next_sample = tile->first_sample = tile->end_sample;
+    tile->end_sample += length < left ? length : left;
+    tile->next_active = 0;
+}
+
+void tile_begin(Tile *tile, const Snapshot *snapshot, size_t index) {
+    const Film *film = tile->film = &snapshot->film;
+    int side = tile_side(film);
+    size_t across = (size_t)tiles_along(film->width, side);
+    tile->left = (int)(index % across) * side;
+    tile->top = (int)(index / across) * side;
+    tile->width = film->width - tile->left < side ? film->width - tile->left : side;
+    tile->height = film->height - tile->top < side ? film->height - tile->top : side;
+    tile->active_count = (uint32_t)(tile->width * tile->height);
+    for (int i = 0; i < tile->width * tile->height; i++) {
+        int x = tile->left + i % tile->width, y = tile->top + i / tile->width;
+        tile->pixels[i] = (TilePixel){.key = sampler_key(film->seed, snapshot->time, x, y)};
+        tile->active[i] = (uint16_t)i;
+    }
+    tile->settled = tile->end_sample = 0;
+    // Someone who asks for more samples expects rarer light, so they get more before any pixel may stop.
+    start_round(tile, (uint32_t)(film->tolerance > 0 ? 2 * sqrt(film->samples) : film->samples));
+}
+
+size_t tile_take(Tile *tile, size_t most, Words *pixels, Float2s *places, Sampler *sampler) {
+    size_t count = 0;
+    while (count < most && tile->next_active < tile->active_count) {
+        int pixel = tile->active[tile->next_active], row = pixel / tile->width;
+        Float2 place = {(float)(tile->left + pixel % tile->width), (float)(tile->top + row)};
+        uint32_t key = tile->pixels[pixel].key, sample = tile->next_sample;
+        size_t run = tile->end_sample - sample < most - count ? tile->end_sample - sample : most - count;
+        for (size_t end = count + run; count < end; count++, sample++) {
+            pixels->at[count] = (uint32_t)pixel;
+            set2(places, count, place);
+            sampler->key.at[count] = key;
+            sampler->sample.at[count] = sample;
+            sampler->depth.at[count] = 0;
+        }
+        tile->next_active += sample == tile->end_sample;
+        tile->next_sample = sample == tile->end_sample ? tile->first_sample : sample;
+    }
+    tile->settled += count;
+    return count;
+}
+
+// The square of a pixel's relative error. A pixel that has looked for light and found none may just have been unlucky,
+// so its error is unknown.
+static double squared_error(const TilePixel *pixel, double dark) {
+    Vec3 sum = vec3_add(pixel->halves[0], pixel->halves[1]), gap = vec3_sub(pixel->halves[0], pixel->halves[1]);
+    double brightness = vec3_dot(sum, sum), least = dark * pixel->taken;
+    if (brightness == 0) return pixel->scattered ? INFINITY : 0;
+    return vec3_dot(gap, gap) / fmax(brightness, 3 * least * least);
+}
+
+// One pixel's two halves often agree by chance, so it is judged together with its neighbours.
+static bool is_clean(const Tile *tile, const double *errors, int pixel) {
+    int column = pixel % tile->width, row = pixel / tile->width, count = 0;
+    double sum = 0, allowed = (double)tile->film->tolerance * tile->film->tolerance;
+    for (int y = row > 0 ? row - 1 : 0; y <= row + 1 && y < tile->height; y++)
+        for (int x = column > 0 ? column - 1 : 0; x <= column + 1 && x < tile->width; x++, count++)
+            sum += errors[y * tile->width + x];
+    return sum < allowed * count;
+}
+
+bool tile_next_round(Tile *tile) {
+    for (uint32_t i = 0; i < tile->active_count; i++) tile->pixels[tile->active[i]].taken = tile->end_sample;
+    uint32_t left = (uint32_t)tile->film->samples - tile->end_sample, kept = 0;
+    if (left == 0) return false;
+
+    double errors[MAX_TILE_PIXELS], dark = DARK * exp2(-tile->film->exposure);
+    for (int i = 0; i < tile->width * tile->height; i++) errors[i] = squared_error(&tile->pixels[i], dark);
+    for (uint32_t i = 0; i < tile->active_count; i++)
+        if (!is_clean(tile, errors, tile->active[i])) tile->active[kept++] = tile->active[i];
+    tile->settled += (uint64_t)(tile->active_count - kept) * left;
+    tile->active_count = kept;
+    start_round(tile, tile->end_sample / 2);
+    return kept > 0;
+}
+
+void tile_write(const Tile *tile, Image *image) {
+    const TilePixel *pixel = tile->pixels;
+    for (int y = tile->top; y < tile->top + tile->height; y++) {
+        float *out = &image->pixels[4 * ((size_t)y * (size_t)image->width + (size_t)tile->left)];
+        for (int x = 0; x < tile->width; x++, pixel++, out += 4) {
+            Float3 mean = to_float3(vec3_scale(vec3_add(pixel->halves[0], pixel->halves[1]), 1.0 / pixel->taken));
+            out[0] = mean.x, out[1] = mean.y, out[2] = mean.z, out[3] = 1;
+        }
+    }
+}

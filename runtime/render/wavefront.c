@@ -1,0 +1,115 @@
+#include "runtime/render/wavefront.h"
+
+#include "runtime/render/camera.h"
+
+// Paths that have scattered this often play Russian roulette.
+enum { ROULETTE_DEPTH = 3 };
+
+static size_t next_batch(size_t left) { return left < BATCH ? left : BATCH; }
+
+void wavefront_begin(Wavefront *wavefront, size_t tile_index) {
+    tile_begin(&wavefront->tile, wavefront->setting->snapshot, tile_index);
+    wavefront->paths = &wavefront->waves[0];
+    wavefront->survivors = &wavefront->waves[1];
+    wavefront->paths->count = 0;
+}
+
+static void refill(Wavefront *wavefront) {
+    const Snapshot *snapshot = wavefront->setting->snapshot;
+    Travellers *fresh = &wavefront->travellers;
+    Float2s places = {0};
+    Float3s origins, directions;
+    for (;;) {
+        size_t room = next_batch(WAVE - wavefront->paths->count);
+        size_t count = tile_take(&wavefront->tile, room, &fresh->pixel, &places, &fresh->sampler);
+        if (count == 0) return;
+        camera_rays(&snapshot->camera, &snapshot->film, &fresh->sampler, &places, count, &origins, &directions);
+        paths_start(wavefront->paths, fresh, &origins, &directions, count);
+    }
+}
+
+static void trace(Wavefront *wavefront, size_t first, size_t end, bool from_camera) {
+    if (first == end) return;
+    Rays rays = paths_rays(wavefront->paths, first);
+    world_intersect(&wavefront->setting->snapshot->world, &rays, end - first, from_camera, wavefront->hits + first);
+    wavefront->rays += end - first;
+    for (size_t path = first; from_camera && path < end; path++)
+        wavefront->tile.pixels[wavefront->paths->pixel[path]].scattered |= wavefront->hits[path].look != NO_HIT;
+}
+
+VECTORISED static void reverse(Float3s *directions, size_t count) {
+    FOR_LANES(i, count) set3(directions, i, float3_scale(get3(directions, i), -1));
+}
+
+// Paths that came only for the emission carry nothing further.
+VECTORISED static void end_spent_paths(Travellers *travellers, uint32_t bounces, size_t count) {
+    FOR_LANES(i, count) {
+        bool spent = travellers->sampler.depth.at[i] >= bounces;
+        set3(&travellers->throughput, i, choose3(spent, grey(0), get3(&travellers->throughput, i)));
+    }
+}
+
+// Takes on the weight of the scattering. A dim path goes on by the square root of its throughput, which costs less
+// noise than ending it in proportion. `strength` is 0 for a path that ends.
+VECTORISED static void play_roulette(Travellers *travellers, const Float3s *weight, const Floats *u, size_t count,
+                                     Floats *strength) {
+    FOR_LANES(i, count) {
+        Float3 throughput = float3_mul(get3(&travellers->throughput, i), get3(weight, i));
+        float peak = largest(throughput);
+        float chance = choose(travellers->sampler.depth.at[i] < ROULETTE_DEPTH, 1, lesser(safe_root(peak), 1));
+        set3(&travellers->throughput, i, float3_scale(throughput, ratio(1, chance)));
+        strength->at[i] = choose(u->at[i] < chance, peak, 0);
+    }
+}
+
+static void scatter(Wavefront *wavefront, size_t count) {
+    Travellers *travellers = &wavefront->travellers;
+    Float2s u;
+    sampler_draw(&travellers->sampler, DECISION_SCATTER, count, &u);
+    scatter_sample(&wavefront->scatterers, &u, &wavefront->scattered);
+
+    Floats strength;
+    uint32_t lanes[BATCH];
+    sampler_draw(&travellers->sampler, DECISION_ROULETTE, count, &u);
+    play_roulette(travellers, &wavefront->scattered.weight, &u.x, count, &strength);
+    paths_append(wavefront->survivors, travellers, &wavefront->scatterers.receivers, &wavefront->scattered, lanes,
+                 positive_lanes(&strength, count, lanes));
+}
+
+static void shade(Wavefront *wavefront, const uint32_t *order, size_t count) {
+    const Setting *setting = wavefront->setting;
+    Points *points = &wavefront->points;
+    Rays rays = paths_rays(wavefront->paths, 0);
+    paths_load(wavefront->paths, order, count, &wavefront->travellers, &points->view);
+    reverse(&points->view, count);
+    points_locate(points, setting->snapshot, &rays, wavefront->hits, order, count);
+    points_shade(points, wavefront->shaders);
+    add_emission_hit(wavefront, order);
+
+    end_spent_paths(&wavefront->travellers, (uint32_t)setting->snapshot->film.bounces, count);
+    scatter_prepare(&wavefront->scatterers, points, setting->albedo);
+    add_direct_light(wavefront);
+    scatter(wavefront, count);
+}
+
+bool wavefront_step(Wavefront *wavefront) {
+    Paths *paths = wavefront->paths;
+    size_t scattered = paths->count;
+    refill(wavefront);
+    if (paths->count == 0) return tile_next_round(&wavefront->tile);
+    trace(wavefront, 0, scattered, false);
+    trace(wavefront, scattered, paths->count, true);
+    add_lamps_passed(wavefront);
+
+    Outcomes *outcomes = &wavefront->outcomes;
+    groups_sort(&wavefront->setting->groups, wavefront->setting->snapshot, paths, wavefront->hits, outcomes);
+    for (size_t first = 0; first < outcomes->escaped_count; first += BATCH)
+        add_sky_reached(wavefront, outcomes->escaped + first, next_batch(outcomes->escaped_count - first));
+    wavefront->survivors->count = 0;
+    for (size_t first = 0; first < outcomes->landed_count; first += BATCH)
+        shade(wavefront, outcomes->landed + first, next_batch(outcomes->landed_count - first));
+
+    wavefront->paths = wavefront->survivors;
+    wavefront->survivors = paths;
+    return true;
+}
