@@ -91,6 +91,7 @@ static void apply_textures(const Lights *lights, LightShading shading, const Cho
         which[count] = choices->lights.at[i];
         lanes[count++] = i;
     }
+    if (count == 0) return;
     lights_shade(lights, shading, which, spots, count, radiance);
     for (size_t i = 0; i < count; i++)
         set3(&out->weight, lanes[i], float3_mul(get3(&out->weight, lanes[i]), radiance[i]));
