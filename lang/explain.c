@@ -224,7 +224,7 @@ static const char *hint_for_sign(const Context *context, bool is_parameter) {
     if (context->header) return NULL;
     if (is_first && in_items(context) && (kind == TOKEN_DOT || token_has(kind, WANTS_VALUE)))
         return "to continue the line before, put this at the end of it";
-    if (context->start->kind == TOKEN_COLOR && !is_first && in_items(context))
+    if ((kind == TOKEN_COLOR || context->start->kind == TOKEN_COLOR) && !is_first && in_items(context))
         return "`#` with 3 or 6 hex digits is a colour; for a comment, put a space after the `#`";
     if (!token_has(kind, STARTS_VALUE) || !token_has(previous, ENDS_VALUE) || fixed_expectation(context)) return NULL;
     if (kind == TOKEN_LBRACE && previous == TOKEN_NAME)
