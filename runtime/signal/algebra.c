@@ -285,13 +285,14 @@ static SQuat rotation_of_axes(Graph *graph, SVec3 x, SVec3 y, SVec3 z) {
     return squat_from_basis(graph, x, y, svec3_cross(graph, x, y));
 }
 
-void saffine_decompose(Graph *graph, const SAffine *m, SVec3 *translate, SQuat *rotate, SVec3 *scale) {
-    Scalar handedness = side_of(graph, saffine_determinant(graph, m));
-    *translate = m->origin;
-    *rotate = rotation_of_axes(graph, svec3_scale(graph, svec3_normalize(graph, m->x), handedness),
-                               svec3_normalize(graph, m->y), svec3_normalize(graph, m->z));
-    *scale = (SVec3){s_mul(graph, svec3_length(graph, m->x), handedness), svec3_length(graph, m->y),
-                     svec3_length(graph, m->z)};
+SQuat saffine_rotation(Graph *graph, const SAffine *m) {
+    SVec3 x = svec3_scale(graph, svec3_normalize(graph, m->x), side_of(graph, saffine_determinant(graph, m)));
+    return rotation_of_axes(graph, x, svec3_normalize(graph, m->y), svec3_normalize(graph, m->z));
+}
+
+SVec3 saffine_scale(Graph *graph, const SAffine *m) {
+    Scalar x = s_mul(graph, svec3_length(graph, m->x), side_of(graph, saffine_determinant(graph, m)));
+    return (SVec3){x, svec3_length(graph, m->y), svec3_length(graph, m->z)};
 }
 
 SAffine saffine_mul(Graph *graph, const SAffine *a, const SAffine *b) {

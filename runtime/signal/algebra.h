@@ -154,9 +154,10 @@ static inline void saffine_store(const SAffine *m, Scalar to[12]) {
 
 // T * R * S. The quaternion need not have unit length.
 SAffine saffine_compose(Graph *graph, SVec3 translate, SQuat rotate, SVec3 scale);
-// Undoes saffine_compose. A mirror has a negative X scale, shear is dropped, and axes of zero length take the
+// These undo saffine_compose. A mirror has a negative X scale, shear is dropped, and axes of zero length take the
 // direction that the others leave them.
-void saffine_decompose(Graph *graph, const SAffine *m, SVec3 *translate, SQuat *rotate, SVec3 *scale);
+SQuat saffine_rotation(Graph *graph, const SAffine *m);
+SVec3 saffine_scale(Graph *graph, const SAffine *m);
 // b, then a.
 SAffine saffine_mul(Graph *graph, const SAffine *a, const SAffine *b);
 // Negative for a mirror, zero for a transform that flattens.

@@ -29,5 +29,6 @@ bool value_vector(Vm *vm, const Value *components, int count, Value *out);
 bool value_field(Vm *vm, Value a, const String *name, Value *out);
 // a[index]
 bool value_index(Vm *vm, Value a, Value index, Value *out);
-// `if` on a bool signal, written at `span`. Nodes, lists of nodes and nil give a node that shows each side in turn.
+// `if` on a bool signal, written at `span`. Lists and records of one shape are selected by element. Otherwise nodes,
+// lists of nodes and nil give a node that shows each side in turn, or nil if neither side has a node.
 bool value_select(Vm *vm, Value condition, Span span, Value yes, Value no, Value *out);

@@ -114,7 +114,11 @@ static inline Value value_vec3(double x, double y, double z) { return (Value){.t
 static inline Value value_of(Object *object) { return (Value){.type = (Type)object->type, .object = object}; }
 
 Value value_string(Vm *vm, const char *chars, size_t length);
+// a, then b.
+Value string_join(Vm *vm, const String *a, const String *b);
 bool string_equal(const String *a, const String *b);
+// Below, at or above zero as a sorts before, with or after b, by code point.
+int string_compare(const String *a, const String *b);
 // `size` zeroed bytes that start with a filled-in Opaque. `type` is TYPE_FUNCTION, TYPE_KIND or TYPE_OPAQUE.
 void *opaque_create(Vm *vm, Type type, const OpaqueClass *class, size_t size);
 
@@ -122,12 +126,16 @@ void *opaque_create(Vm *vm, Type type, const OpaqueClass *class, size_t size);
 
 // Components in a numeric type; 0 for any other.
 int type_width(Type type);
+// A number, a vec2 or a vec3, for a width of 1, 2 or 3.
+static inline Type type_of_vector(int width) { return (Type)(TYPE_NUMBER + width - 1); }
 // The value's type, or for a signal the type of what it gives.
 Type value_type(Value value);
 // What a signal reads; none for any other value.
 Inputs value_inputs(Value value);
 // Writes the components, which live as long as the value, and returns their number; 0 if it is not numeric.
 int value_scalars(Vm *vm, Value value, Scalar *out);
+// The same, but a number fills all `width` components. Any other value must have that many.
+void value_spread(Vm *vm, Value value, int width, Scalar *out);
 // A plain value if every component is plain, and otherwise a signal.
 Value value_from_scalars(Vm *vm, Type type, const Scalar *components);
 // The signal for `time` or an attribute, written at `span`.
@@ -138,6 +146,11 @@ Span value_origin(Value signal, Input input);
 const char *type_name(Type type);
 // For messages: "a number", "a list", "a vec3 signal", "nil".
 void value_describe_type(Value value, Text *out);
+// The same, to pass straight to a format: `described(value).text`.
+typedef struct {
+    char text[48];
+} TypeDescription;
+TypeDescription described(Value value);
 // For messages: "a number or a vec3".
 void types_describe(Types types, Text *out);
 // As `print` writes it. Stops with "..." once `out` is longer than `most` bytes.
