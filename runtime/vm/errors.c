@@ -1,27 +1,16 @@
 // Places the errors of running code, and explains the common ones.
 #include "runtime/vm/interpreter.h"
 
-enum { MOST_CALLS_RECORDED = 64 };
-
 Span vm_span(const Vm *vm) { return frame_site(vm->interpreter->frame).span; }
 
-static bool has_call(const Diag *diag, Span span) {
-    for (size_t i = 0; i < diag->calls.count; i++)
-        if (diag->calls.items[i].span.start == span.start && diag->calls.items[i].span.end == span.end) return true;
-    return false;
-}
-
-// Each place is recorded once, so that a deep recursion does not hide the call that began it.
 bool error_add_calls(Vm *vm) {
     Diags *diags = vm->host.diags;
     if (!diags->list.count || array_last(&diags->list).calls.count) return false;
-    const Diag *diag = &array_last(&diags->list);
     for (const Frame *frame = vm->interpreter->frame; frame->closure; frame = frame->caller) {
         const Routine *routine = frame->closure->routine;
         Span span = frame_site(frame->caller).span;
         bool is_file = routine == frame->closure->module->program->routines.items[0];
-        if (span.start && !is_file && diag->calls.count < MOST_CALLS_RECORDED && !has_call(diag, span))
-            diag_call(diags, span, routine->name ? routine->name : "fn");
+        if (span.start && !is_file) diag_call(diags, span, routine->name ? routine->name : "fn");
     }
     return false;
 }
