@@ -8,7 +8,7 @@
 #define NO_DIRECTION 1e-12
 
 static Scalar to_degrees(Graph *graph, Scalar angle) { return s_mul(graph, angle, scalar(180 / PI)); }
-static Scalar twice(Graph *graph, Scalar x) { return s_sparse_mul(graph, x, scalar(2)); }
+static Scalar twice(Graph *graph, Scalar x) { return s_mul(graph, x, scalar(2)); }
 static Scalar square(Graph *graph, Scalar x) { return s_mul(graph, x, x); }
 static Scalar negated_if(Graph *graph, bool negate, Scalar x) { return negate ? s_neg(graph, x) : x; }
 
@@ -68,7 +68,7 @@ static SQuat squat_sub(Graph *graph, SQuat a, SQuat b) {
 }
 
 static SQuat squat_scale(Graph *graph, SQuat q, Scalar k) {
-    return squat_of(s_sparse_mul(graph, q.w, k), svec3_scale(graph, squat_vector(q), k));
+    return squat_of(s_mul(graph, q.w, k), svec3_scale(graph, squat_vector(q), k));
 }
 
 static SQuat squat_divide(Graph *graph, SQuat q, Scalar k) {
@@ -81,7 +81,7 @@ static SQuat squat_select(Graph *graph, Scalar condition, SQuat yes, SQuat no) {
 }
 
 Scalar squat_dot(Graph *graph, SQuat a, SQuat b) {
-    return s_add(graph, s_sparse_mul(graph, a.w, b.w), svec3_dot(graph, squat_vector(a), squat_vector(b)));
+    return s_add(graph, s_mul(graph, a.w, b.w), svec3_dot(graph, squat_vector(a), squat_vector(b)));
 }
 
 static Scalar squat_length(Graph *graph, SQuat q) { return s_sqrt(graph, squat_dot(graph, q, q)); }
@@ -96,7 +96,7 @@ SQuat squat_inverse(Graph *graph, SQuat q) {
 SQuat squat_mul(Graph *graph, SQuat a, SQuat b) {
     SVec3 u = squat_vector(a), v = squat_vector(b);
     SVec3 along = svec3_add(graph, svec3_scale(graph, v, a.w), svec3_scale(graph, u, b.w));
-    return squat_of(s_sub(graph, s_sparse_mul(graph, a.w, b.w), svec3_dot(graph, u, v)),
+    return squat_of(s_sub(graph, s_mul(graph, a.w, b.w), svec3_dot(graph, u, v)),
                     svec3_add(graph, along, svec3_cross(graph, u, v)));
 }
 
@@ -104,8 +104,7 @@ SQuat squat_mul(Graph *graph, SQuat a, SQuat b) {
 static SAffine scaled_basis(Graph *graph, SQuat q) {
     Scalar ww = square(graph, q.w), xx = square(graph, q.x), yy = square(graph, q.y), zz = square(graph, q.z);
     SVec3 doubled = svec3_scale(graph, squat_vector(q), scalar(2)), w = svec3_scale(graph, doubled, q.w);
-    Scalar xy = s_sparse_mul(graph, doubled.x, q.y), yz = s_sparse_mul(graph, doubled.y, q.z),
-           zx = s_sparse_mul(graph, doubled.z, q.x);
+    Scalar xy = s_mul(graph, doubled.x, q.y), yz = s_mul(graph, doubled.y, q.z), zx = s_mul(graph, doubled.z, q.x);
     return (SAffine){
         .x = {s_sub(graph, s_add(graph, ww, xx), s_add(graph, yy, zz)), s_add(graph, xy, w.z), s_sub(graph, zx, w.y)},
         .y = {s_sub(graph, xy, w.z), s_sub(graph, s_add(graph, ww, yy), s_add(graph, xx, zz)), s_add(graph, yz, w.x)},

@@ -17,14 +17,6 @@ typedef struct {
     SVec3 x, y, z, origin;
 } SAffine;
 
-// a * b, but a plain zero times a formula is a plain zero. Rotations about an axis and most transforms are largely
-// zeros, so this keeps their formulas small.
-static inline Scalar s_sparse_mul(Graph *graph, Scalar a, Scalar b) {
-    if (!isunordered(a.number, b.number)) return scalar(a.number * b.number);
-    bool vanishes = (a.number == 0 && !scalar_is_plain(b)) || (b.number == 0 && !scalar_is_plain(a));
-    return vanishes ? scalar(0) : s_mul(graph, a, b);
-}
-
 // Exact at multiples of 90 degrees, for a plain angle.
 Scalar s_sin_degrees(Graph *graph, Scalar degrees);
 Scalar s_cos_degrees(Graph *graph, Scalar degrees);
@@ -53,7 +45,7 @@ static inline SVec3 svec3_neg(Graph *graph, SVec3 v) {
 }
 
 static inline SVec3 svec3_scale(Graph *graph, SVec3 v, Scalar k) {
-    return (SVec3){s_sparse_mul(graph, v.x, k), s_sparse_mul(graph, v.y, k), s_sparse_mul(graph, v.z, k)};
+    return (SVec3){s_mul(graph, v.x, k), s_mul(graph, v.y, k), s_mul(graph, v.z, k)};
 }
 
 static inline SVec3 svec3_divide(Graph *graph, SVec3 v, Scalar k) {
@@ -66,13 +58,13 @@ static inline SVec3 svec3_select(Graph *graph, Scalar condition, SVec3 yes, SVec
 }
 
 static inline Scalar svec3_dot(Graph *graph, SVec3 a, SVec3 b) {
-    Scalar x = s_sparse_mul(graph, a.x, b.x), y = s_sparse_mul(graph, a.y, b.y), z = s_sparse_mul(graph, a.z, b.z);
+    Scalar x = s_mul(graph, a.x, b.x), y = s_mul(graph, a.y, b.y), z = s_mul(graph, a.z, b.z);
     return s_add(graph, s_add(graph, x, y), z);
 }
 
 static inline SVec3 svec3_cross(Graph *graph, SVec3 a, SVec3 b) {
-    SVec3 plus = {s_sparse_mul(graph, a.y, b.z), s_sparse_mul(graph, a.z, b.x), s_sparse_mul(graph, a.x, b.y)};
-    SVec3 minus = {s_sparse_mul(graph, a.z, b.y), s_sparse_mul(graph, a.x, b.z), s_sparse_mul(graph, a.y, b.x)};
+    SVec3 plus = {s_mul(graph, a.y, b.z), s_mul(graph, a.z, b.x), s_mul(graph, a.x, b.y)};
+    SVec3 minus = {s_mul(graph, a.z, b.y), s_mul(graph, a.x, b.z), s_mul(graph, a.y, b.x)};
     return svec3_sub(graph, plus, minus);
 }
 

@@ -113,14 +113,14 @@ static Scalar blend_component(Graph *graph, const Curve *curve, const CurvePlace
                 leaving[i] = bend(graph, curve, changes, i, i);
                 both[i] = s_add(graph, leaving[i], bend(graph, curve, changes, i, i + 1));
             }
-            Scalar turned = s_sparse_mul(graph, u, pick(graph, curve, place, both));
+            Scalar turned = s_mul(graph, u, pick(graph, curve, place, both));
             Scalar bent = s_sub(graph, pick(graph, curve, place, leaving), turned);
-            rate = s_add(graph, rate, s_sparse_mul(graph, s_sub(graph, scalar(1), u), bent));
+            rate = s_add(graph, rate, s_mul(graph, s_sub(graph, scalar(1), u), bent));
         }
-        value = s_add(graph, value, s_sparse_mul(graph, u, rate));
+        value = s_add(graph, value, s_mul(graph, u, rate));
     }
     if (is_zero(place->cycles)) return value;
-    return s_add(graph, value, s_sparse_mul(graph, place->cycles, s_sub(graph, starts[count - 1], starts[0])));
+    return s_add(graph, value, s_mul(graph, place->cycles, s_sub(graph, starts[count - 1], starts[0])));
 }
 
 void curve_components(Graph *graph, const Curve *curve, const CurvePlace *place, const Scalar *keys, int width,
