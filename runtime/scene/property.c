@@ -5,11 +5,6 @@
 
 #include <string.h>
 
-void value_spread(Vm *vm, Value value, int width, Scalar *out) {
-    if (value_scalars(vm, value, out) != 1) return;
-    for (int i = 1; i < width; i++) out[i] = out[0];
-}
-
 int node_choice(const Node *node, PropertyId id) {
     const Property *property = node_property(node, id);
     int choice = 0;

@@ -24,8 +24,6 @@ static inline Span node_span(const Node *node, PropertyId id) {
     return property ? property->span : node->span;
 }
 
-// Writes a numeric value as `width` components; a number stands for all of them.
-void value_spread(Vm *vm, Value value, int width, Scalar *out);
 // The place of a string property's value among its choices.
 int node_choice(const Node *node, PropertyId id);
 // The kind's name as the script wrote it.
