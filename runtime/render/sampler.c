@@ -1,12 +1,11 @@
 #include "runtime/render/sampler.h"
 
 #include "lang/base/hash.h"
+#include "runtime/math/random.h"
 
 uint32_t sampler_key(uint32_t seed, double time, int x, int y) {
-    // As a float, and without a negative zero, so that every way of spelling a frame's time gives the same samples.
-    float moment = (float)time + 0.0f;
-    uint32_t bits;
-    memcpy(&bits, &moment, sizeof bits);
+    // As a float, so that every way of working out a frame's time gives the same samples.
+    uint32_t bits = random_key_bits((float)time);
     return (uint32_t)hash_mix(hash_mix(0, (uint64_t)seed << 32 | bits), (uint64_t)y << 32 | (uint32_t)x);
 }
 
@@ -17,12 +16,6 @@ LANE_FUNCTION uint32_t swap_groups(uint32_t x, uint32_t mask, int shift) {
 LANE_FUNCTION uint32_t reverse_bits(uint32_t x) {
     x = swap_groups(swap_groups(swap_groups(x, 0x55555555, 1), 0x33333333, 2), 0x0f0f0f0f, 4);
     return (x << 8 | x >> 24) ^ (((x << 8 | x >> 24) ^ (x >> 8 | x << 24)) & 0xff00ff00);
-}
-
-LANE_FUNCTION uint32_t next_seed(uint32_t x) {
-    x = (x ^ x >> 16) * 0x21f0aaad;
-    x = (x ^ x >> 15) * 0x735a2d97;
-    return x ^ x >> 15;
 }
 
 // A random permutation in which each bit depends only on those below it: on reversed bits, an Owen scramble. The
@@ -48,8 +41,8 @@ LANE_FUNCTION float to_unit(uint32_t reversed) { return (float)(int32_t)(reverse
 
 VECTORISED static void draw(const Sampler *sampler, uint32_t decision, size_t count, Float2s *out) {
     FOR_LANES(i, count) {
-        uint32_t seed = next_seed(sampler->key.at[i] + (sampler->depth.at[i] * DECISION_COUNT + decision) * 0x9e3779b9);
-        uint32_t x_seed = next_seed(seed + 1), y_seed = next_seed(seed + 2);
+        uint32_t seed = random_scramble(sampler->key.at[i] + (sampler->depth.at[i] * DECISION_COUNT + decision) * 0x9e3779b9);
+        uint32_t x_seed = random_scramble(seed + 1), y_seed = random_scramble(seed + 2);
         uint32_t index = reverse_bits(scramble(reverse_bits(sampler->sample.at[i]), seed));
         set2(out, i, (Float2){to_unit(scramble(index, x_seed)), to_unit(scramble(pascal(index), y_seed))});
     }
