@@ -61,14 +61,14 @@ static bool continues_facet(const Mesh *mesh, size_t triangle) {
     return mesh->inner_edges && triangle < mesh->triangle_count && (mesh->inner_edges[triangle] & SAME_FACET);
 }
 
-static float edge_distance(const Piece *piece, const Copy *copy, const Hit *hit, const Spot *spot) {
+static float edge_distance(const Piece *piece, const Hit *hit, const Spot *spot) {
     const Mesh *mesh = piece->mesh;
     if (!mesh) return NO_EDGE;
     size_t first = hit->triangle, last = hit->triangle;
     while (first > 0 && hit->triangle - first < EDGE_SEARCH && continues_facet(mesh, first)) first--;
     while (last - hit->triangle < EDGE_SEARCH && continues_facet(mesh, last + 1)) last++;
 
-    Affine to_world = copy ? placement_affine(&copy->placement) : AFFINE_IDENTITY;
+    Affine to_world = hit->copy ? placement_affine(&hit->copy->placement) : AFFINE_IDENTITY;
     double nearest = NO_EDGE;
     for (size_t triangle = first; triangle <= last; triangle++) {
         unsigned inner = mesh->inner_edges ? mesh->inner_edges[triangle] : 0;
@@ -83,8 +83,8 @@ static float edge_distance(const Piece *piece, const Copy *copy, const Hit *hit,
     return (float)nearest;
 }
 
-void attributes_write(const Piece *piece, const Copy *copy, const Hit *hit, const Spot *spot, Inputs wanted,
-                      const Surfaces *out, size_t i) {
+void attributes_write(const Hit *hit, const Spot *spot, Inputs wanted, const Surfaces *out, size_t i) {
+    const Piece *piece = hit->piece;
     if (wanted & (READS(POS) | READS(UV))) {
         Float3 pos = own_position(piece, hit, spot);
         if (wanted & READS(POS)) store_float3(out->pos, i, pos);
@@ -95,5 +95,5 @@ void attributes_write(const Piece *piece, const Copy *copy, const Hit *hit, cons
         }
     }
     if (wanted & READS(COLOR)) store_float3(out->color, i, vertex_color(piece, hit));
-    if (wanted & READS(EDGE)) out->edge[i] = edge_distance(piece, copy, hit, spot);
+    if (wanted & READS(EDGE)) out->edge[i] = edge_distance(piece, hit, spot);
 }

@@ -10,9 +10,8 @@ typedef struct {
     float clearance;
 } Spot;
 
-// Writes the wanted ones in place i of `out`. `copy` is NULL for a piece that is in the world already.
-void attributes_write(const Piece *piece, const Copy *copy, const Hit *hit, const Spot *spot, Inputs wanted,
-                      const Surfaces *out, size_t i);
+// Writes the wanted ones in place i of `out`.
+void attributes_write(const Hit *hit, const Spot *spot, Inputs wanted, const Surfaces *out, size_t i);
 
 static inline Float3 interpolate(const Float3 *values, const uint32_t corners[3], float u, float v) {
     Float3 first = values[corners[0]];

@@ -2,13 +2,13 @@
 
 typedef struct {
     Affine to_sphere;
-    Float3 min, max;
+    const Piece *piece;
 } Ellipsoid;
 
 static void bound(const struct RTCBoundsFunctionArguments *arguments) {
     const Ellipsoid *ellipsoid = (const Ellipsoid *)arguments->geometryUserPtr + arguments->primID;
-    Float3 min = ellipsoid->min, max = ellipsoid->max;
-    *arguments->bounds_o = (struct RTCBounds){min.x, min.y, min.z, 0, max.x, max.y, max.z, 0};
+    Bounds box = piece_bounds(ellipsoid->piece);
+    *arguments->bounds_o = embree_bounds(&box);
 }
 
 // Shortens the ray if it hits. Measuring from its nearest approach to the centre keeps a distant ellipsoid accurate.
@@ -36,7 +36,7 @@ static void intersect(const struct RTCIntersectFunctionNArguments *arguments) {
                                  .Ng_z = (float)point.z,
                                  .primID = arguments->primID,
                                  .geomID = arguments->geomID,
-                                 .instID = {arguments->context->instID[0]}};
+                                 .instID = {RTC_INVALID_GEOMETRY_ID}};
 }
 
 static void occlude(const struct RTCOccludedFunctionNArguments *arguments) {
@@ -45,22 +45,12 @@ static void occlude(const struct RTCOccludedFunctionNArguments *arguments) {
     if (meet((const Ellipsoid *)arguments->geometryUserPtr + arguments->primID, ray, &point)) ray->tfar = -INFINITY;
 }
 
-static Ellipsoid ellipsoid_of(const Piece *piece) {
-    Affine m = placement_affine(&piece->placement);
-    Bounds box = piece_bounds(piece);
-    Vec3 slack = vec3_scale(vec3_add(vec3_abs(box.min), vec3_abs(box.max)), 4 * ROUNDING);
-    return (Ellipsoid){affine_inverse(&m), to_float3(vec3_sub(box.min, slack)), to_float3(vec3_add(box.max, slack))};
-}
-
-void ellipsoids_attach(RTCDevice device, RTCScene scene, unsigned id, const Piece *pieces, const uint32_t *members,
-                       size_t count, Arena *arena) {
+RTCGeometry ellipsoids_geometry(RTCDevice device, const Piece *pieces, const uint32_t *members, size_t count,
+                                Arena *arena) {
     Ellipsoid *ellipsoids = arena_alloc(arena, count, sizeof *ellipsoids);
-    for (size_t i = 0; i < count; i++) ellipsoids[i] = ellipsoid_of(&pieces[members[i]]);
-    RTCGeometry geometry = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_USER);
-    rtcSetGeometryUserPrimitiveCount(geometry, (unsigned)count);
-    rtcSetGeometryUserData(geometry, ellipsoids);
-    rtcSetGeometryBoundsFunction(geometry, bound, NULL);
-    rtcSetGeometryIntersectFunction(geometry, intersect);
-    rtcSetGeometryOccludedFunction(geometry, occlude);
-    embree_attach(scene, geometry, id);
+    for (size_t i = 0; i < count; i++) {
+        Affine m = placement_affine(&pieces[members[i]].placement);
+        ellipsoids[i] = (Ellipsoid){affine_inverse(&m), &pieces[members[i]]};
+    }
+    return embree_own_geometry(device, ellipsoids, count, bound, intersect, occlude);
 }

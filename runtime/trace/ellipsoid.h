@@ -6,5 +6,5 @@
 #include "runtime/trace/piece.h"
 
 // Primitive i is pieces[members[i]]. What it needs goes in the arena.
-void ellipsoids_attach(RTCDevice device, RTCScene scene, unsigned id, const Piece *pieces, const uint32_t *members,
-                       size_t count, Arena *arena);
+RTCGeometry ellipsoids_geometry(RTCDevice device, const Piece *pieces, const uint32_t *members, size_t count,
+                                Arena *arena);

@@ -72,11 +72,24 @@ static RTCGeometry balls_geometry(RTCDevice device, Hierarchy *hierarchy) {
     return geometry;
 }
 
-static RTCGeometry copy_geometry(RTCDevice device, const Copy *copy) {
-    RTCGeometry geometry = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_INSTANCE);
-    rtcSetGeometryInstancedScene(geometry, copy->hierarchy->scene);
-    rtcSetGeometryTransform(geometry, 0, RTC_FORMAT_FLOAT3X4_COLUMN_MAJOR, &copy->placement);
-    return geometry;
+static void attach(RTCScene scene, unsigned id, RTCGeometry geometry) {
+    rtcCommitGeometry(geometry);
+    rtcAttachGeometryByID(scene, geometry, id);
+    rtcReleaseGeometry(geometry);
+}
+
+static void attach_all(Hierarchy *hierarchy, RTCDevice device) {
+    RTCScene scene = hierarchy->scene;
+    const Piece *pieces = hierarchy->pieces.items;
+    const PieceList *ellipsoids = &hierarchy->ellipsoids;
+    if (hierarchy->balls.count) attach(scene, GEOMETRY_BALLS, balls_geometry(device, hierarchy));
+    if (ellipsoids->count)
+        attach(scene, GEOMETRY_ELLIPSOIDS,
+               ellipsoids_geometry(device, pieces, ellipsoids->items, ellipsoids->count, &hierarchy->arena));
+    if (hierarchy->copies.count)
+        attach(scene, GEOMETRY_COPIES, copies_geometry(device, hierarchy->copies.items, hierarchy->copies.count));
+    for (unsigned i = 0; i < hierarchy->meshes.count; i++)
+        attach(scene, GEOMETRY_FIRST_MESH + i, mesh_geometry(device, &pieces[hierarchy->meshes.items[i]]));
 }
 
 static Bounds scene_bounds(RTCScene scene) {
@@ -85,32 +98,44 @@ static Bounds scene_bounds(RTCScene scene) {
     return (Bounds){{box.lower_x, box.lower_y, box.lower_z}, {box.upper_x, box.upper_y, box.upper_z}};
 }
 
-bool hierarchy_build(Hierarchy *hierarchy, Tracer *tracer, const Copy *copies, size_t copy_count) {
+bool hierarchy_build(Hierarchy *hierarchy, Tracer *tracer) {
     list_pieces(hierarchy);
     hierarchy->bounds = BOUNDS_EMPTY;
-    if (hierarchy->meshes.count + hierarchy->balls.count + hierarchy->ellipsoids.count + copy_count == 0) return true;
+    if (hierarchy->meshes.count + hierarchy->balls.count + hierarchy->ellipsoids.count + hierarchy->copies.count == 0)
+        return true;
     if (!tracer_start(tracer)) return false;
-
-    RTCDevice device = tracer->device;
-    RTCScene scene = hierarchy->scene = rtcNewScene(device);
-    const Piece *pieces = hierarchy->pieces.items;
-    if (hierarchy->balls.count) embree_attach(scene, balls_geometry(device, hierarchy), GEOMETRY_BALLS);
-    if (hierarchy->ellipsoids.count)
-        ellipsoids_attach(device, scene, GEOMETRY_ELLIPSOIDS, pieces, hierarchy->ellipsoids.items,
-                          hierarchy->ellipsoids.count, &hierarchy->arena);
-    unsigned id = GEOMETRY_FIRST_MESH;
-    for (size_t i = 0; i < hierarchy->meshes.count; i++)
-        embree_attach(scene, mesh_geometry(device, &pieces[hierarchy->meshes.items[i]]), id++);
-    for (size_t i = 0; i < copy_count; i++) embree_attach(scene, copy_geometry(device, &copies[i]), id++);
-    rtcCommitScene(scene);
+    hierarchy->scene = rtcNewScene(tracer->device);
+    attach_all(hierarchy, tracer->device);
+    rtcCommitScene(hierarchy->scene);
     if (!tracer_succeeded(tracer)) return false;
-    hierarchy->bounds = scene_bounds(scene);
+    hierarchy->bounds = scene_bounds(hierarchy->scene);
     return true;
+}
+
+static double level_distance(Float3 point, Vec3 center) {
+    return vec3_length((Vec3){point.x - center.x, 0, point.z - center.z});
+}
+
+static double piece_girth(const Piece *piece, Vec3 center) {
+    Affine m = placement_affine(&piece->placement);
+    if (piece->type == PIECE_BALL) return level_distance(piece->placement.origin, center) + piece->radius;
+    if (piece->type == PIECE_ELLIPSOID) return level_distance(piece->placement.origin, center) + affine_norm(&m);
+    double girth = 0;
+    for (size_t i = 0; piece->mesh && i < piece->mesh->point_count; i++)
+        girth = fmax(girth, level_distance(piece->points[i], center));
+    return girth;
+}
+
+void hierarchy_measure_girth(Hierarchy *hierarchy) {
+    Vec3 center = vec3_lerp(hierarchy->bounds.min, hierarchy->bounds.max, 0.5);
+    for (size_t i = 0; i < hierarchy->pieces.count; i++)
+        hierarchy->girth = fmax(hierarchy->girth, piece_girth(&hierarchy->pieces.items[i], center));
 }
 
 void hierarchy_release(Hierarchy *hierarchy) {
     if (hierarchy->scene) rtcReleaseScene(hierarchy->scene);
     array_free(&hierarchy->pieces);
+    array_free(&hierarchy->copies);
     array_free(&hierarchy->balls);
     array_free(&hierarchy->ellipsoids);
     array_free(&hierarchy->meshes);

@@ -30,6 +30,7 @@ Piece piece_place(Shape shape, const Affine *transform, Arena *arena) {
     piece.is_mirrored = affine_determinant(&m) < 0;
     if (shape.type == SHAPE_PLANE) {
         piece.type = PIECE_PLANE;
+        piece.plane_normal = to_float3(affine_normal(&m, (Vec3){0, 1, 0}));
         return piece;
     }
     Bounds box = shape_bounds(shape, &m);
@@ -51,10 +52,7 @@ Bounds piece_bounds(const Piece *piece) {
     return shape_bounds((Shape){piece->mesh ? SHAPE_MESH : SHAPE_SPHERE, piece->mesh}, &m);
 }
 
-Vec3 piece_plane_normal(const Piece *plane) {
-    Affine m = placement_affine(&plane->placement);
-    return affine_normal(&m, (Vec3){0, 1, 0});
-}
+static float weight_margin(double error) { return error < 1.0 / 64 ? (float)error : 1.0f / 64; }
 
 Facet piece_facet(const Piece *piece, uint32_t triangle) {
     const uint32_t *corners = piece->mesh->triangles[triangle].corners;
@@ -71,13 +69,13 @@ Facet piece_facet(const Piece *piece, uint32_t triangle) {
     Vec3 u = vec3_abs(edge_u), v = vec3_abs(edge_v), extent = vec3_max(u, v);
     Vec3 farthest = vec3_add(vec3_abs(corner), extent);
     Vec3 products = {u.y * v.z + u.z * v.y, u.z * v.x + u.x * v.z, u.x * v.y + u.y * v.x};
-    double error = 4 * vec3_dot(vec3_abs(normal), farthest) + 4 * vec3_dot(products, extent) * per_area;
-    double size = vec3_sum(extent), margin = 4 * ROUNDING * vec3_sum(farthest) * size * per_area;
+    double error = 8 * vec3_dot(vec3_abs(normal), farthest) + 4 * vec3_dot(products, extent) * per_area;
+    double blur = 4 * ROUNDING * vec3_sum(farthest) * per_area;
     return (Facet){.corner = to_float3(corner),
                    .edge_u = to_float3(edge_u),
                    .edge_v = to_float3(edge_v),
                    .normal = to_float3(normal),
                    .clearance = (float)(ROUNDING * error + LEAST_CLEARANCE),
-                   .margin = margin < 1.0 / 64 ? (float)margin : 1.0f / 64,
-                   .size = (float)size};
+                   .margin = {weight_margin(blur * vec3_sum(v)), weight_margin(blur * vec3_sum(u))},
+                   .size = (float)vec3_sum(extent)};
 }

@@ -21,16 +21,19 @@ typedef struct {
     Float3 corner, edge_u, edge_v;
     Float3 normal;   // unit and outward
     float clearance; // as in Surfaces
-    float margin;    // how much rounding can change a corner's weight
+    Float2 margin;   // how much rounding can change u and v
     float size;
 } Facet;
 
-typedef struct {
+typedef struct Piece {
     Placement placement;
     const Mesh *mesh;
-    const Float3 *points;          // the mesh's, placed
-    const Facet *facets;           // by triangle, where they are kept; or NULL
-    float radius;                  // of a ball
+    const Float3 *points; // the mesh's, placed
+    const Facet *facets;  // by triangle, where they are kept; or NULL
+    union {
+        float radius;        // of a ball
+        Float3 plane_normal; // unit and outward
+    };
     uint32_t instance, part, look; // in a prototype, only the part
     PieceType type;
     bool is_mirrored;
@@ -42,7 +45,5 @@ Piece piece_place(Shape shape, const Affine *transform, Arena *arena);
 // Empty for a plane.
 Bounds piece_bounds(const Piece *piece);
 Facet piece_facet(const Piece *piece, uint32_t triangle);
-// Unit and outward.
-Vec3 piece_plane_normal(const Piece *plane);
 // Whether floats and Embree can hold what is inside a box.
 bool bounds_within_reach(const Bounds *box);

@@ -6,7 +6,7 @@
 // The most that one operation on floats is off by, relative to its result.
 #define ROUNDING 0x1p-24
 
-// By columns, as Embree reads it.
+// By columns.
 typedef struct {
     Float3 x, y, z, origin;
 } Placement;
@@ -17,6 +17,10 @@ bool placement_from(const Affine *transform, Placement *placement);
 
 static inline Affine placement_affine(const Placement *m) {
     return (Affine){to_vec3(m->x), to_vec3(m->y), to_vec3(m->z), to_vec3(m->origin)};
+}
+
+static inline Float3 placement_vector(const Placement *m, Float3 v) {
+    return float3_step(float3_step(float3_scale(m->x, v.x), m->y, v.y), m->z, v.z);
 }
 
 // Takes normals where `m` takes their surface, times its determinant.
@@ -31,3 +35,7 @@ static inline double affine_norm(const Affine *m) {
 
 static inline Vec3 vec3_abs(Vec3 v) { return (Vec3){fabs(v.x), fabs(v.y), fabs(v.z)}; }
 static inline double vec3_sum(Vec3 v) { return v.x + v.y + v.z; }
+
+static inline Affine affine_abs(const Affine *m) {
+    return (Affine){vec3_abs(m->x), vec3_abs(m->y), vec3_abs(m->z), vec3_abs(m->origin)};
+}

@@ -14,14 +14,16 @@ typedef struct {
 #define NO_HIT UINT32_MAX
 
 typedef struct {
-    uint32_t look; // the instance's first_look plus the part; NO_HIT if the ray left the scene
+    uint32_t
+        look; // the instance's first_look plus the part; NO_HIT if the ray left the scene, and then nothing else is set
     uint32_t layer, instance, part;
     uint32_t triangle; // in the part's mesh
     float u, v;        // the weights of the triangle's second and third corners
     float distance;
     // Private to this folder:
-    Float3 facing;        // where a sphere was hit, from its centre
-    uint32_t piece, copy; // in the layer; the copy is NO_HIT for what is not instanced
+    Float3 facing; // where a sphere was hit, from its centre
+    const struct Piece *piece;
+    const struct Copy *copy; // NULL for what is not instanced
 } Hit;
 
 // Arrays for the caller to provide. Normals have unit length and point outward, whichever side was hit.

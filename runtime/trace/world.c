@@ -12,11 +12,6 @@ enum {
     MOST_KEPT_FACETS = 4096,
 };
 
-// Debian's Embree aborts on a ray with a coordinate beyond 1.8e18, in the space of a copy too.
-#define EMBREE_RANGE 1e17
-// A copy that shrinks its prototype further than this would leave too little of that range for the rays.
-#define MOST_SHRINKING 1e13
-
 struct Prototype {
     Part *parts;
     size_t part_count, triangle_count, sphere_count, plane_count;
@@ -61,8 +56,11 @@ static bool prototype_build(Prototype *prototype, Tracer *tracer) {
         array_push(&hierarchy->pieces, piece_place(part->shape, &transform, &hierarchy->arena));
         array_last(&hierarchy->pieces).part = i;
     }
-    prototype->is_built = hierarchy_build(hierarchy, tracer, NULL, 0);
-    if (!prototype->is_built) hierarchy_release(hierarchy);
+    prototype->is_built = hierarchy_build(hierarchy, tracer);
+    if (prototype->is_built)
+        hierarchy_measure_girth(hierarchy);
+    else
+        hierarchy_release(hierarchy);
     return prototype->is_built;
 }
 
@@ -88,33 +86,18 @@ static void merge_instance(Layer *layer, uint32_t index) {
     for (uint32_t i = 0; i < layer->instances[index].prototype->part_count; i++) add_piece(layer, index, i);
 }
 
-static Bounds placed_bounds(const Bounds *box, const Affine *m) {
-    Vec3 center = affine_point(m, vec3_lerp(box->min, box->max, 0.5));
-    Affine sizes = {vec3_abs(m->x), vec3_abs(m->y), vec3_abs(m->z), {0, 0, 0}};
-    Vec3 half = affine_vector(&sizes, vec3_scale(vec3_sub(box->max, box->min), 0.5));
-    return (Bounds){vec3_sub(center, half), vec3_add(center, half)};
-}
-
-// Leaves out a copy that has nothing to see: empty, scaled away, out of reach, or far smaller than floats resolve.
 static void add_copy(Layer *layer, uint32_t index) {
     const Instance *instance = &layer->instances[index];
     const Prototype *prototype = instance->prototype;
-    Copy copy = {.hierarchy = &prototype->hierarchy, .instance = index, .first_look = instance->first_look};
-    Affine m = instance->transform;
-    if (has_lone_part(prototype)) m = affine_mul(&m, &prototype->parts[0].transform);
-    if (bounds_is_empty(&copy.hierarchy->bounds) || !placement_from(&m, &copy.placement)) return;
-
-    m = placement_affine(&copy.placement);
-    Affine inverse = affine_inverse(&m);
-    Bounds box = placed_bounds(&copy.hierarchy->bounds, &m);
-    double shrinking = affine_norm(&inverse);
-    if (!bounds_within_reach(&box) || !(shrinking < MOST_SHRINKING)) return;
-    if (shrinking * vec3_length(m.origin) > EMBREE_RANGE) return;
-    layer->farthest_origin = (float)fmin(layer->farthest_origin, EMBREE_RANGE / shrinking);
-    layer->slots[index].copy = (uint32_t)layer->copies.count;
-    array_push(&layer->copies, copy);
+    Affine transform = instance->transform;
+    if (has_lone_part(prototype)) transform = affine_mul(&transform, &prototype->parts[0].transform);
+    Copy copy = {.instance = index, .first_look = instance->first_look};
+    if (!copy_place(&copy, &prototype->hierarchy, &transform)) return;
+    layer->slots[index].copy = (uint32_t)layer->hierarchy.copies.count;
+    array_push(&layer->hierarchy.copies, copy);
 }
 
+// No box holds a plane, so planes go into the layer itself.
 static bool copy_instance(Layer *layer, Tracer *tracer, uint32_t index) {
     Prototype *prototype = layer->instances[index].prototype;
     if (!prototype_build(prototype, tracer)) return false;
@@ -158,15 +141,12 @@ static bool layer_build(Layer *layer, Tracer *tracer) {
     if (!place_instances(layer, tracer)) return false;
     keep_facets(&layer->hierarchy);
     sweep_gather(&layer->sweep, layer->hierarchy.pieces.items, layer->hierarchy.pieces.count);
-    return hierarchy_build(&layer->hierarchy, tracer, layer->copies.items, layer->copies.count);
+    return hierarchy_build(&layer->hierarchy, tracer);
 }
 
 Layer *layer_create(Tracer *tracer, const Instance *instances, size_t count) {
     Layer *layer = mem_alloc(1, sizeof *layer);
-    *layer = (Layer){.instances = instances,
-                     .instance_count = count,
-                     .slots = mem_alloc(count, sizeof(Slot)),
-                     .farthest_origin = (float)TRACE_REACH};
+    *layer = (Layer){.instances = instances, .instance_count = count, .slots = mem_alloc(count, sizeof(Slot))};
     if (layer_build(layer, tracer)) return layer;
     layer_destroy(layer);
     return NULL;
@@ -176,7 +156,6 @@ void layer_destroy(Layer *layer) {
     if (!layer) return;
     hierarchy_release(&layer->hierarchy);
     sweep_release(&layer->sweep);
-    array_free(&layer->copies);
     free(layer->slots);
     free(layer);
 }
