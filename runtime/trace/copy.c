@@ -8,7 +8,7 @@
 // What both the hierarchy's box and its upright cylinder allow.
 static Bounds copy_bounds(const Copy *copy) {
     const Bounds *own = &copy->hierarchy->bounds;
-    Affine m = placement_affine(&copy->placement), sizes = affine_abs(&m);
+    Affine m = placement_affine(&copy->placement), sizes = {vec3_abs(m.x), vec3_abs(m.y), vec3_abs(m.z), {0, 0, 0}};
     Vec3 own_half = vec3_scale(vec3_sub(own->max, own->min), 0.5);
     Vec3 squares = vec3_add(vec3_mul(m.x, m.x), vec3_mul(m.z, m.z));
     Vec3 round = vec3_scale((Vec3){sqrt(squares.x), sqrt(squares.y), sqrt(squares.z)}, copy->hierarchy->girth);

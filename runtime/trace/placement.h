@@ -35,7 +35,3 @@ static inline double affine_norm(const Affine *m) {
 
 static inline Vec3 vec3_abs(Vec3 v) { return (Vec3){fabs(v.x), fabs(v.y), fabs(v.z)}; }
 static inline double vec3_sum(Vec3 v) { return v.x + v.y + v.z; }
-
-static inline Affine affine_abs(const Affine *m) {
-    return (Affine){vec3_abs(m->x), vec3_abs(m->y), vec3_abs(m->z), vec3_abs(m->origin)};
-}

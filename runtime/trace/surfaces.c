@@ -31,9 +31,11 @@ static Float3 end_on_plane(Ray ray, float distance, Vec3 on_plane, Vec3 normal) 
 // Normals that cancel or are missing give way to the facet's, and those that point inward are turned.
 static Float3 shading_normal(const Piece *piece, const Hit *hit, Float3 facet) {
     const Mesh *mesh = piece->mesh;
-    Vec3 own = to_vec3(interpolate(mesh->normals, mesh->triangles[hit->triangle].corners, hit->u, hit->v));
-    Affine m = placement_affine(&piece->placement), cofactors = affine_cofactors(&m);
-    Vec3 normal = affine_vector(&cofactors, own);
+    Vec3 normal = to_vec3(interpolate(mesh->normals, mesh->triangles[hit->triangle].corners, hit->u, hit->v));
+    if (piece->points != mesh->points) {
+        Affine m = placement_affine(&piece->placement), cofactors = affine_cofactors(&m);
+        normal = affine_vector(&cofactors, normal);
+    }
     double side = vec3_dot(normal, to_vec3(facet));
     return fabs(side) > 0 && isfinite(side) ? to_float3(vec3_scale(normal, copysign(1 / vec3_length(normal), side)))
                                             : facet;
@@ -99,22 +101,26 @@ static Spot piece_spot(const Piece *piece, const Hit *hit, const Rays *rays, uin
     return (Spot){piece->placement.origin, {0, 1, 0}, {0, 1, 0}, (float)LEAST_CLEARANCE};
 }
 
-static Spot carry_to_world(const Spot *spot, const Copy *copy) {
-    Affine m = placement_affine(&copy->placement), cofactors = affine_cofactors(&m);
-    double determinant = vec3_dot(m.x, cofactors.x);
-    Vec3 point = to_vec3(spot->point), own_facet = to_vec3(spot->facet), facet = affine_vector(&cofactors, own_facet);
-    double per_length = 1 / vec3_length(facet);
-    facet = vec3_scale(facet, copysign(per_length, determinant));
-    Vec3 normal = affine_vector(&cofactors, to_vec3(spot->normal));
-    normal = vec3_scale(normal, copysign(1 / vec3_length(normal), determinant));
+// A normal in the copy's space, taken into the world but not to unit length.
+static inline Float3 outward(const Copy *copy, Float3 normal) {
+    const Placement *m = &copy->inward;
+    return (Float3){float3_dot(m->x, normal), float3_dot(m->y, normal), float3_dot(m->z, normal)};
+}
 
-    // The next ray comes back through a rounded inverse, whose terms are as large as these before they cancel.
-    Affine sizes = affine_abs(&m), cofactor_sizes = affine_abs(&cofactors);
-    Vec3 weights = vec3_scale(affine_vector(&cofactor_sizes, vec3_abs(own_facet)), per_length);
-    Vec3 offset = affine_vector(&sizes, vec3_abs(point));
-    double error = 2 * vec3_dot(vec3_abs(facet), sizes.origin) + 10 * vec3_dot(weights, offset);
-    double clearance = spot->clearance * fabs(determinant) * per_length + ROUNDING * error + LEAST_CLEARANCE;
-    return (Spot){to_float3(affine_point(&m, point)), to_float3(facet), to_float3(normal), (float)clearance};
+static Spot carry_to_world(const Spot *spot, const Copy *copy) {
+    const Placement *m = &copy->placement, *inward = &copy->inward;
+    Float3 facet = outward(copy, spot->facet);
+    float thickening = 1 / float3_length(facet);
+    facet = float3_scale(facet, thickening);
+
+    // The point goes out and the next ray comes back through sums whose terms are as large as these before they cancel.
+    Float3 weights = {weighted_size(inward->x, spot->facet), weighted_size(inward->y, spot->facet),
+                      weighted_size(inward->z, spot->facet)};
+    Float3 terms = {weighted_size(weights, m->x), weighted_size(weights, m->y), weighted_size(weights, m->z)};
+    float error = 3 * weighted_size(facet, m->origin) + 12 * thickening * weighted_size(terms, spot->point);
+    return (Spot){float3_add(m->origin, placement_vector(m, spot->point)), facet,
+                  float3_normalize(outward(copy, spot->normal)),
+                  spot->clearance * thickening + (float)ROUNDING * error + (float)LEAST_CLEARANCE};
 }
 
 static inline void store_spot(const Surfaces *out, size_t i, Spot spot) {
@@ -134,9 +140,10 @@ __attribute__((flatten, noinline)) static void describe(const Hit *hit, const Ra
 // The two commonest cases stay in registers, which `flatten` and the local copy of `out` see to.
 __attribute__((flatten)) static bool describe_simply(const Hit *hit, const Surfaces *out, size_t i) {
     const Piece *piece = hit->piece;
+    if (hit->copy) return false;
     if (piece->facets && !piece->mesh->normals && !may_be_vast(&piece->facets[hit->triangle], hit))
         store_spot(out, i, flat_spot(&piece->facets[hit->triangle], hit));
-    else if (piece->type == PIECE_BALL && !hit->copy)
+    else if (piece->type == PIECE_BALL)
         store_spot(out, i, ball_spot(piece, hit));
     else
         return false;

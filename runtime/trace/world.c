@@ -44,10 +44,23 @@ const Part *prototype_parts(const Prototype *prototype, size_t *count) {
     return prototype->parts;
 }
 
+// Reading a facet is faster than measuring it at each hit, as long as all of them stay in the processor's cache.
+static void keep_facets(Hierarchy *hierarchy) {
+    size_t room = MOST_KEPT_FACETS;
+    for (size_t i = 0; i < hierarchy->pieces.count; i++) {
+        Piece *piece = &hierarchy->pieces.items[i];
+        if (piece->type != PIECE_MESH || piece->mesh->triangle_count > room) continue;
+        Facet *facets = arena_alloc(&hierarchy->arena, piece->mesh->triangle_count, sizeof *facets);
+        for (uint32_t j = 0; j < piece->mesh->triangle_count; j++) facets[j] = piece_facet(piece, j);
+        piece->facets = facets;
+        room -= piece->mesh->triangle_count;
+    }
+}
+
 // A lone part is built in its shape's own space, so that its points need no copy; its transform goes to the copies.
 static bool has_lone_part(const Prototype *prototype) { return prototype->part_count == 1; }
 
-static bool prototype_build(Prototype *prototype, Tracer *tracer) {
+static bool prototype_build(Prototype *prototype, Tracer *tracer, size_t uses) {
     if (prototype->is_built) return true;
     Hierarchy *hierarchy = &prototype->hierarchy;
     for (uint32_t i = 0; i < prototype->part_count; i++) {
@@ -56,6 +69,7 @@ static bool prototype_build(Prototype *prototype, Tracer *tracer) {
         array_push(&hierarchy->pieces, piece_place(part->shape, &transform, &hierarchy->arena));
         array_last(&hierarchy->pieces).part = i;
     }
+    if (uses > 1) keep_facets(hierarchy);
     prototype->is_built = hierarchy_build(hierarchy, tracer);
     if (prototype->is_built)
         hierarchy_measure_girth(hierarchy);
@@ -98,14 +112,12 @@ static void add_copy(Layer *layer, uint32_t index) {
 }
 
 // No box holds a plane, so planes go into the layer itself.
-static bool copy_instance(Layer *layer, Tracer *tracer, uint32_t index) {
-    Prototype *prototype = layer->instances[index].prototype;
-    if (!prototype_build(prototype, tracer)) return false;
+static void copy_instance(Layer *layer, uint32_t index) {
+    const Prototype *prototype = layer->instances[index].prototype;
     layer->slots[index] = (Slot){NO_HIT, NO_HIT};
     add_copy(layer, index);
     for (uint32_t i = 0; prototype->plane_count && i < prototype->part_count; i++)
         if (prototype->parts[i].shape.type == SHAPE_PLANE) add_piece(layer, index, i);
-    return true;
 }
 
 static bool place_instances(Layer *layer, Tracer *tracer) {
@@ -114,27 +126,17 @@ static bool place_instances(Layer *layer, Tracer *tracer) {
         map_insert(&uses, (uintptr_t)layer->instances[i].prototype)->number++;
     bool ok = true;
     for (uint32_t i = 0; ok && i < layer->instance_count; i++) {
-        const Prototype *prototype = layer->instances[i].prototype;
-        if (should_merge(prototype, map_find(&uses, (uintptr_t)prototype)->number))
+        Prototype *prototype = layer->instances[i].prototype;
+        size_t use_count = map_find(&uses, (uintptr_t)prototype)->number;
+        if (should_merge(prototype, use_count))
             merge_instance(layer, i);
+        else if (prototype_build(prototype, tracer, use_count))
+            copy_instance(layer, i);
         else
-            ok = copy_instance(layer, tracer, i);
+            ok = false;
     }
     map_free(&uses);
     return ok;
-}
-
-// Reading a facet is faster than measuring it at each hit, as long as all of them stay in the processor's cache.
-static void keep_facets(Hierarchy *hierarchy) {
-    size_t room = MOST_KEPT_FACETS;
-    for (size_t i = 0; i < hierarchy->pieces.count; i++) {
-        Piece *piece = &hierarchy->pieces.items[i];
-        if (piece->type != PIECE_MESH || piece->mesh->triangle_count > room) continue;
-        Facet *facets = arena_alloc(&hierarchy->arena, piece->mesh->triangle_count, sizeof *facets);
-        for (uint32_t j = 0; j < piece->mesh->triangle_count; j++) facets[j] = piece_facet(piece, j);
-        piece->facets = facets;
-        room -= piece->mesh->triangle_count;
-    }
 }
 
 static bool layer_build(Layer *layer, Tracer *tracer) {
