@@ -95,6 +95,10 @@ static void hint_at_neighbour(Loader *loader, const char *path) {
     const char *name = path_name(path);
     Suggestion suggestion = {.word = arena_string(&names, name, (size_t)(path_extension(path) - name))};
     offer_neighbours(&suggestion, path, &names);
+    Text extended = {0};
+    text_format(&extended, "%s" EXTENSION, path);
+    if (access(extended.chars, F_OK) == 0) suggestion.best = name;
+    text_free(&extended);
     if (suggestion.best)
         diag_hint(loader->diags, "did you mean `%.*s%s" EXTENSION "`?", (int)(name - path), path, suggestion.best);
     arena_release(&names);
