@@ -104,6 +104,7 @@ bool hierarchy_build(Hierarchy *hierarchy, Tracer *tracer) {
     if (hierarchy->meshes.count + hierarchy->balls.count + hierarchy->ellipsoids.count + hierarchy->copies.count == 0)
         return true;
     if (!tracer_start(tracer)) return false;
+    // Not RTC_SCENE_FLAG_ROBUST: it slows every ray, to catch the few in 100,000 that slip between distant triangles.
     hierarchy->scene = rtcNewScene(tracer->device);
     attach_all(hierarchy, tracer->device);
     rtcCommitScene(hierarchy->scene);

@@ -39,7 +39,8 @@ typedef struct {
     float *edge;     // READS(EDGE): in the world; large on a surface with no facets
 } Surfaces;
 
-// `coherent` says that neighbouring rays are alike, as camera rays are.
+// `coherent` is a hint that neighbouring rays are alike, as camera rays are. It changes no result. Embree gets single
+// rays either way, since its packets could break a tie between two triangles by the company that a ray keeps.
 void world_intersect(const World *world, const Rays *rays, size_t count, bool coherent, Hit *hits);
 void world_occluded(const World *world, const Rays *rays, size_t count, bool coherent, bool *blocked);
 
