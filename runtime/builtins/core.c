@@ -144,7 +144,7 @@ static bool builtin_iterate(Vm *vm, const Value *args, Value *result) {
 
 static bool builtin_orbit(Vm *vm, const Value *args, Value *result) {
     size_t count;
-    if (!read_count(vm, args, 0, "n", LIMIT_LIST, &count)) return false;
+    if (!read_count(vm, args, 0, "n", LIMIT_LIST, &count) || !list_check_size(vm, (double)count)) return false;
     Value orbit = list_create(vm, count), f = args[2];
     bool ok = !count || list_push(vm, orbit.list, value_retain(args[1]));
     for (size_t i = 1; ok && i < count; i++) {

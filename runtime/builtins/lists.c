@@ -4,7 +4,7 @@
 #include "runtime/vm/collections.h"
 #include "runtime/vm/operators.h"
 
-#include <string.h>
+#include <float.h>
 
 static bool builtin_range(Vm *vm, const Value *args, Value *result) {
     bool has_start = args[1].type != TYPE_NIL;
@@ -14,13 +14,14 @@ static bool builtin_range(Vm *vm, const Value *args, Value *result) {
     if (!isfinite(from) || !isfinite(to))
         return vm_error(vm, "a range needs finite ends, not %.14g and %.14g", from, to);
     // Without the allowance for rounding, range(0, 1.1, 0.1) would reach 1.1.
-    double count = fmax(ceil((to - from) / step * (1 - 1e-13)), 0);
+    double allowance = fmin(4 * DBL_EPSILON * fmax(fabs(from), fabs(to)) / fabs(step), 0.5);
+    double count = fmax(ceil((to - from) / step - allowance), 0);
     return vm_check_limit(vm, LIMIT_LIST, count) && give(result, list_range(vm, from, step, (size_t)count));
 }
 
 // An empty list with room for `count` items.
 static bool start_list(Vm *vm, size_t count, Value *list) {
-    return vm_check_limit(vm, LIMIT_LIST, (double)count) && give(list, list_create(vm, count));
+    return list_check_size(vm, (double)count) && give(list, list_create(vm, count));
 }
 
 static bool push_copy(Vm *vm, Value list, Value item) { return list_push(vm, list.list, value_retain(item)); }
@@ -110,8 +111,7 @@ typedef struct {
 // The index breaks ties, which makes qsort stable.
 static int compare_entries(const void *first, const void *second) {
     const SortEntry *a = first, *b = second;
-    int order =
-        a->string ? strcmp(a->string->chars, b->string->chars) : (a->number > b->number) - (a->number < b->number);
+    int order = a->string ? string_compare(a->string, b->string) : (a->number > b->number) - (a->number < b->number);
     return order ? order : (a->index > b->index) - (a->index < b->index);
 }
 

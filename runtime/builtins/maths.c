@@ -22,7 +22,7 @@ static bool apply_by_component(Vm *vm, Formula *formula, const Value *args, int 
         for (int k = 0; k < 3; k++) operands[k][i] = v[k < own_width ? k : 0];
     }
     for (int k = 0; k < width; k++) out[k] = formula(vm->graph, operands[k]);
-    return give_vector(vm, result, read_type(&args[widest]), svec3_load(out));
+    return give_vector(vm, result, type_of_vector(width), svec3_load(out));
 }
 
 // Inline, so that for plain numbers each built-in comes down to its formula.

@@ -1,13 +1,7 @@
 #include "runtime/builtins/support.h"
 
 bool mismatch_error(Vm *vm, Value a, Value b) {
-    Text types = {0};
-    value_describe_type(a, &types);
-    text_add(&types, " with ");
-    value_describe_type(b, &types);
-    vm_error(vm, "cannot combine %s", text_chars(&types));
-    text_free(&types);
-    return false;
+    return vm_error(vm, "cannot combine %s with %s", described(a).text, described(b).text);
 }
 
 bool argument_error(Vm *vm, size_t index, const char *subject, Types wanted, Value found) {

@@ -21,18 +21,14 @@ typedef struct {
 
 static const char *parameter_name(Input input) { return input_name(input) + (input_name(input)[0] == '@'); }
 
-static Type input_type(Input input) {
-    return input == INPUT_FRONT ? TYPE_BOOL : (Type)(TYPE_NUMBER + input_width(input) - 1);
-}
+static Type input_type(Input input) { return input == INPUT_FRONT ? TYPE_BOOL : type_of_vector(input_width(input)); }
 
 static bool replace_input(Vm *vm, Rewrite *rewrite, Input input, Value value) {
     Type wanted = input_type(input);
     bool is_grey = input == INPUT_COLOR && value_type(value) == TYPE_NUMBER;
     if (value_type(value) != wanted && !is_grey)
         return vm_type_error(vm, vm_span(vm), parameter_name(input), (Types)1 << wanted, value);
-    Scalar *components = rewrite->substitution.values[input];
-    value_scalars(vm, value, components);
-    if (is_grey) components[2] = components[1] = components[0];
+    value_spread(vm, value, input_width(input), rewrite->substitution.values[input]);
     rewrite->substitution.inputs |= (Inputs)1 << input;
     rewrite->replacements[input] = value;
     return true;
@@ -47,23 +43,15 @@ static bool replace_named_input(Vm *vm, Rewrite *rewrite, const char *name, Valu
     return suggest_hint(&suggestion, vm->host.diags);
 }
 
-static size_t part_count(Value whole) {
-    return whole.type == TYPE_LIST ? list_count(whole.list) : record_count(whole.record);
-}
-
-static Value part(Value whole, size_t index) {
-    return whole.type == TYPE_LIST ? list_get(whole.list, index) : record_value(whole.record, index);
-}
-
 static bool gather(Vm *vm, Rewrite *rewrite, Value value) {
     if (value.type == TYPE_SIGNAL) {
         array_reserve(&rewrite->scalars, rewrite->scalars.count + MAX_WIDTH);
         rewrite->scalars.count += (size_t)value_scalars(vm, value, rewrite->scalars.items + rewrite->scalars.count);
     }
-    if (value.type != TYPE_LIST && value.type != TYPE_RECORD) return true;
-    if (!walk_enter(vm, &rewrite->walk, part_count(value))) return false;
+    if (!value_is_collection(value)) return true;
+    if (!walk_enter(vm, &rewrite->walk, collection_count(value))) return false;
     bool ok = true;
-    for (size_t i = 0; ok && i < part_count(value); i++) ok = gather(vm, rewrite, part(value, i));
+    for (size_t i = 0; ok && i < collection_count(value); i++) ok = gather(vm, rewrite, collection_get(value, i));
     walk_leave(&rewrite->walk);
     return ok;
 }
@@ -89,12 +77,12 @@ static bool retime_node(Vm *vm, const Rewrite *rewrite, Node *node, Value *out) 
 static bool rebuild(Vm *vm, Rewrite *rewrite, Value value, Value *out);
 
 static bool rebuild_parts(Vm *vm, Rewrite *rewrite, Value whole, Value *out) {
-    size_t count = part_count(whole);
+    size_t count = collection_count(whole);
     Value copy = whole.type == TYPE_LIST ? list_create(vm, count) : record_create(vm, count);
     bool ok = vm_check_limit(vm, LIMIT_MEMORY, (double)vm->bytes);
     for (size_t i = 0; ok && i < count; i++) {
         Value rebuilt;
-        if (!rebuild(vm, rewrite, part(whole, i), &rebuilt))
+        if (!rebuild(vm, rewrite, collection_get(whole, i), &rebuilt))
             ok = false;
         else if (whole.type == TYPE_LIST)
             ok = list_push(vm, copy.list, rebuilt);
