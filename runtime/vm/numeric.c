@@ -42,7 +42,8 @@ int value_scalars(Vm *vm, Value value, Scalar *out) {
 }
 
 void value_spread(Vm *vm, Value value, int width, Scalar *out) {
-    for (int i = value_scalars(vm, value, out); i < width; i++) out[i] = out[0];
+    if (value_scalars(vm, value, out) != 1) return;
+    for (int i = 1; i < width; i++) out[i] = out[0];
 }
 
 static Value numeric_create(Vm *vm, Type type, Inputs inputs, const Scalar *components) {
