@@ -16,7 +16,7 @@ LANE_FUNCTION float greater(float a, float b) { return a > b ? a : b; }
 // By masks: a conditional store becomes a branch that skips when no lane hits, and that is a coin toss.
 LANE_FUNCTION void shorten(Block *block, size_t i, bool is_on_surface, float distance, uint32_t target) {
     float reach = block->reach[i];
-    float nearest = lesser(is_on_surface & (distance > 0) ? distance : INFINITY, reach);
+    float nearest = lesser((is_on_surface & (distance > 0)) ? distance : INFINITY, reach);
     block->reach[i] = nearest;
     block->target[i] ^=
         (block->target[i] ^ target) & (uint32_t)((int32_t)(float_bits(nearest) - float_bits(reach)) >> 31);
