@@ -131,15 +131,14 @@ static bool builtin_has(Vm *vm, const Value *args, Value *result) {
 static bool builtin_iterate(Vm *vm, const Value *args, Value *result) {
     size_t count;
     if (!read_count(vm, args, 0, "n", LIMIT_STEPS, &count)) return false;
-    Value x = value_retain(args[1]), f = args[2];
+    // Each call writes straight into the argument of the next: copying a Value that was just written stalls.
+    Value x[2] = {value_retain(args[1])};
     for (size_t i = 0; i < count; i++) {
-        Value next;
-        bool ok = vm_call(vm, f, &x, 1, &next);
-        value_release(vm, x);
+        bool ok = vm_call(vm, args[2], &x[i % 2], 1, &x[(i + 1) % 2]);
+        value_release(vm, x[i % 2]);
         if (!ok) return false;
-        x = next;
     }
-    return give(result, x);
+    return give(result, x[count % 2]);
 }
 
 static bool builtin_orbit(Vm *vm, const Value *args, Value *result) {
