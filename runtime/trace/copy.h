@@ -1,5 +1,5 @@
 // Instancing: a prototype's hierarchy, placed in a layer. Copies are primitives of one geometry of our own, for single
-// rays only. Beside Embree's instances they take a third of the memory, build faster, have tighter boxes when they are
+// rays only. Beside Embree's instances they take about half the memory, build faster, have tighter boxes when they are
 // turned, and can refuse a ray that their inverse would throw out of Embree's range.
 #pragma once
 
