@@ -11,6 +11,14 @@
 // A loop vectorises only if everything that it calls is inlined, however long.
 #define LANE_FUNCTION static inline __attribute__((always_inline))
 
+// A loop of at most 16 turns, whose count is a constant after inlining. Only a loop with no other in it vectorises.
+#ifdef __clang__
+// clang unrolls it unasked, and would act on a pragma before inlining, when the count is unknown.
+#define UNROLLED_FOR for
+#else
+#define UNROLLED_FOR _Pragma("GCC unroll 16") for
+#endif
+
 // Adding one of these pushes the fraction out of a small number, and leaves the nearest integer in the low bits.
 #define FLOAT_ROUNDER 0x1.8p23f
 #define DOUBLE_ROUNDER 0x1.8p52
@@ -151,7 +159,7 @@ LANE_FUNCTION float lane_pow(float x, float y) {
     size = fabsf(x) == 1 ? (y == y ? 1.0f : y) : size;
 
     float whole_power = lane_floor(y / 2) * 2 == y ? size : copysignf(size, x);
-    float fractional_power = (x < 0) & (x > -INFINITY) ? NAN : size;
+    float fractional_power = ((x < 0) & (x > -INFINITY)) ? NAN : size;
     float power = lane_floor(y) == y ? whole_power : fractional_power;
-    return (y == 0) | (x == 1) ? 1 : power;
+    return ((y == 0) | (x == 1)) ? 1 : power;
 }

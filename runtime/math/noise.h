@@ -13,11 +13,11 @@ enum { MAX_NOISE_DIMENSIONS = 4 };
 
 extern const int32_t perlin_permutation[256];
 
-// One axis's share of the hash of a lattice point. It is mixed here, twice an axis, so that each of the many corners
-// needs only one multiplication more.
-LANE_FUNCTION uint32_t noise_axis_hash(uint32_t cell, int axis, uint32_t seed) {
+// One axis's share of the hash of a cell's corner, on side 0 or 1. It is mixed here, twice an axis, so that each of the
+// many corners needs only one multiplication more.
+LANE_FUNCTION uint32_t noise_axis_hash(uint32_t cell, uint32_t side, int axis, uint32_t seed) {
     const uint32_t strides[MAX_NOISE_DIMENSIONS] = {0x9e3779b1u, 0x85ebca77u, 0xc2b2ae3du, 0x27d4eb2fu};
-    uint32_t hash = cell * strides[axis] + seed;
+    uint32_t hash = cell * strides[axis] + (side * strides[axis] + seed);
     hash = (hash ^ (hash >> 16)) * 0x7feb352du;
     return hash ^ (hash >> 15);
 }

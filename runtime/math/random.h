@@ -23,8 +23,7 @@ LANE_FUNCTION float random_unit(const float *keys, int count, float seed, uint32
     // With one word of state, another seed would give the same numbers at other keys.
     uint32_t chain = random_scramble(random_key_bits(seed) + 0x9e3779b9u);
     uint32_t total = random_scramble(stream * MAX_RANDOM_KEYS + (uint32_t)count) ^ chain;
-#pragma GCC unroll 4
-    for (int i = 0; i < count; i++) {
+    UNROLLED_FOR(int i = 0; i < count; i++) {
         chain = random_scramble(chain ^ random_key_bits(keys[i]));
         total = random_scramble(total + chain);
     }

@@ -46,8 +46,7 @@
 #undef VARIANT
 
 LANE_FUNCTION void gather_point(const float *const *operands, int count, size_t i, float *point) {
-#pragma GCC unroll 4
-    for (int k = 0; k < count; k++) point[k] = operands[k][i];
+    UNROLLED_FOR(int k = 0; k < count; k++) { point[k] = operands[k][i]; }
 }
 
 #define SEEDED_KERNEL(name, count, is_seed_single, value)                                                              \
