@@ -1,4 +1,5 @@
 // Values and types as text.
+#include "lang/base/map.h"
 #include "runtime/vm/collections.h"
 #include "runtime/vm/vm.h"
 
@@ -159,10 +160,20 @@ static void print_leaf(Vm *vm, Value value, bool is_nested, size_t most, Text *o
 typedef struct {
     Value collection;
     size_t next;
-} OpenCollection;
+    size_t start, length; // of its text
+} Printed;
+
+// Prints without recursion. The text of a collection that recurs is copied, so that one which is shared exponentially
+// reaches `most` at the speed of memory.
+typedef struct {
+    ARRAY(Printed) open, shared;
+    Map positions; // in `shared`, by address
+    size_t most;
+    Text *out;
+} Printer;
 
 // Writes what comes before a collection's next item, and gives the item.
-static Value start_item(OpenCollection *open, size_t most, Text *out) {
+static Value start_item(Printed *open, size_t most, Text *out) {
     bool is_record = open->collection.type == TYPE_RECORD;
     text_add(out, open->next ? ", " : is_record ? "{ " : "[");
     if (is_record) {
@@ -173,18 +184,45 @@ static Value start_item(OpenCollection *open, size_t most, Text *out) {
     return collection_get(open->collection, open->next++);
 }
 
+static void start_collection(Printer *printer, Value collection) {
+    Text *out = printer->out;
+    const MapEntry *position = map_find(&printer->positions, (uintptr_t)collection.object);
+    const Printed *earlier = position ? &printer->shared.items[position->number] : NULL;
+    if (!earlier || out->length + earlier->length > printer->most) {
+        array_push(&printer->open, (Printed){.collection = collection, .start = out->length});
+        return;
+    }
+    char *copy = mem_copy(out->chars + earlier->start, earlier->length, 1); // `out` may move as it grows
+    text_add_bytes(out, copy, earlier->length);
+    free(copy);
+}
+
+static void close_finished_collections(Printer *printer) {
+    while (printer->open.count) {
+        Printed last = array_last(&printer->open);
+        if (last.next < collection_count(last.collection)) return;
+        printer->open.count--;
+        text_add(printer->out, last.collection.type == TYPE_RECORD ? " }" : "]");
+        if (!printer->open.count || last.collection.object->references == 1) continue;
+        last.length = printer->out->length - last.start;
+        map_insert(&printer->positions, (uintptr_t)last.collection.object)->number = printer->shared.count;
+        array_push(&printer->shared, last);
+    }
+}
+
 void value_print(Vm *vm, Value value, size_t most, Text *out) {
-    ARRAY(OpenCollection) open = {0};
+    Printer printer = {.most = most, .out = out};
     for (;;) {
         if (value_is_collection(value) && collection_count(value) > 0)
-            array_push(&open, (OpenCollection){value, 0});
+            start_collection(&printer, value);
         else
-            print_leaf(vm, value, open.count > 0, most, out);
-        while (open.count && array_last(&open).next == collection_count(array_last(&open).collection))
-            text_add(out, array_pop(&open).collection.type == TYPE_RECORD ? " }" : "]");
-        if (!open.count || out->length > most) break;
-        value = start_item(&array_last(&open), most, out);
+            print_leaf(vm, value, printer.open.count > 0, most, out);
+        close_finished_collections(&printer);
+        if (!printer.open.count || out->length > most) break;
+        value = start_item(&array_last(&printer.open), most, out);
     }
-    if (open.count) text_add(out, "...");
-    array_free(&open);
+    if (printer.open.count) text_add(out, "...");
+    array_free(&printer.open);
+    array_free(&printer.shared);
+    map_free(&printer.positions);
 }
