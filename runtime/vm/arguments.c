@@ -9,14 +9,8 @@ size_t parameter_find(const Parameter *parameters, size_t count, const char *nam
     return index;
 }
 
-size_t arguments_positional_count(Arguments arguments) {
-    size_t count = arguments.count;
-    while (count && arguments.parts && arguments.parts[count - 1].name) count--;
-    return count;
-}
-
-Span arguments_span(const Vm *vm, Arguments arguments, size_t index) {
-    return arguments.parts && index < arguments.count ? arguments.parts[index].span : vm_span(vm);
+Span arguments_span(const Vm *vm, const Arguments *arguments, size_t index) {
+    return arguments->caller && index < arguments->count ? frame_parts(arguments->caller)[index].span : vm_span(vm);
 }
 
 // Records "CALLEE problem", and then unless a name is suggested, a hint that lists the parameters.
@@ -54,15 +48,20 @@ static bool match_named(Vm *vm, const Callee *callee, const Part *part, Value va
     return true;
 }
 
-bool arguments_match(Vm *vm, const Callee *callee, Arguments arguments, Value *matched) {
-    size_t count = callee->parameter_count, positional_count = arguments_positional_count(arguments);
+bool arguments_match(Vm *vm, const Callee *callee, const Arguments *arguments, Value *matched) {
+    size_t count = callee->parameter_count, positional_count = arguments->positional_count;
     if (positional_count > count && !callee->gathers_positional)
         return error_in_call(vm, callee, arguments_span(vm, arguments, count), NULL, "takes %s%zu argument%s, not %zu",
                              count && !callee->parameters[count - 1].is_required ? "at most " : "", count,
                              count == 1 ? "" : "s", positional_count);
-    for (size_t i = 0; i < count; i++) matched[i] = i < positional_count ? arguments.values[i] : value_unset();
-    for (size_t i = positional_count; i < arguments.count; i++)
-        if (!match_named(vm, callee, &arguments.parts[i], arguments.values[i], matched)) return false;
+    for (size_t i = 0; i < count; i++) {
+        if (i < positional_count)
+            value_assign(&matched[i], &arguments->values[i]);
+        else
+            value_mark_unset(&matched[i]);
+    }
+    for (size_t i = positional_count; i < arguments->count; i++)
+        if (!match_named(vm, callee, &frame_parts(arguments->caller)[i], arguments->values[i], matched)) return false;
     for (size_t i = positional_count; i < count; i++) {
         const Parameter *parameter = &callee->parameters[i];
         if (parameter->is_required && value_is_unset(&matched[i]))

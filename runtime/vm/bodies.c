@@ -179,7 +179,7 @@ static bool error_missing_argument(Vm *vm, const Routine *routine, const char *n
 static bool match_properties(Vm *vm, const Routine *routine, Value *matched) {
     const Body *body = vm->interpreter->body;
     size_t count = routine->parameter_count;
-    for (size_t i = 0; i < count; i++) matched[i] = value_unset();
+    for (size_t i = 0; i < count; i++) value_mark_unset(&matched[i]);
     for (size_t i = 0; i < body->fields.count; i++) {
         const Field *field = &body->fields.items[i];
         size_t index = parameter_find(routine->parameters, count, field->name->chars);

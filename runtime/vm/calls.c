@@ -31,14 +31,14 @@ bool call_begin_bound(Vm *vm, const Closure *closure, Value *base, Value *result
     Frame *frame = frame_push(vm, closure, base, 0, result);
     for (size_t i = 0; i < interpreter->bound.count; i++) {
         if (frame)
-            value_replace(vm, &frame->registers[i], interpreter->bound.items[i]);
+            register_take(vm, &frame->registers[i], &interpreter->bound.items[i]);
         else
             value_release(vm, interpreter->bound.items[i]);
     }
     return frame != NULL;
 }
 
-static bool begin_closure(Vm *vm, const Closure *closure, Arguments arguments, Value *base, Value *result) {
+static bool begin_closure(Vm *vm, const Closure *closure, const Arguments *arguments, Value *base, Value *result) {
     Interpreter *interpreter = vm->interpreter;
     const Routine *routine = closure->routine;
     Callee callee = {
@@ -50,7 +50,7 @@ static bool begin_closure(Vm *vm, const Closure *closure, Arguments arguments, V
     return call_begin_bound(vm, closure, base, result);
 }
 
-bool call_begin(Vm *vm, Value callee, Arguments arguments, Value *base, Value *result) {
+bool call_begin(Vm *vm, Value callee, const Arguments *arguments, Value *base, Value *result) {
     if (callee.type != TYPE_FUNCTION) {
         error_about_value(vm, vm_span(vm), "only a function can be called, and this is %s", callee);
         return callee.type == TYPE_KIND &&
@@ -59,8 +59,8 @@ bool call_begin(Vm *vm, Value callee, Arguments arguments, Value *base, Value *r
     if (callee.opaque->class == &closure_class)
         return begin_closure(vm, (const Closure *)callee.opaque, arguments, base, result);
     Value value;
-    if (!native_call(vm, (const Native *)callee.opaque, arguments, &value)) return false;
-    value_replace(vm, result, value);
+    if (!native_call(vm, (Native *)callee.opaque, arguments, &value)) return false;
+    register_take(vm, result, &value);
     return true;
 }
 
@@ -69,7 +69,7 @@ static bool begin_from_c(Vm *vm, const Value *function, const Value *args, size_
     const Closure *closure = (const Closure *)function->opaque;
     if (function->type != TYPE_FUNCTION || closure->opaque.class != &closure_class ||
         closure->routine->parameter_count != count)
-        return call_begin(vm, *function, (Arguments){args, NULL, count}, base, result);
+        return call_begin(vm, *function, &(Arguments){args, count, count, NULL}, base, result);
     Frame *frame = frame_push(vm, closure, base, 0, result);
     for (size_t i = 0; frame && i < count; i++) register_copy(vm, &frame->registers[i], &args[i]);
     return frame != NULL;

@@ -103,8 +103,13 @@ static bool expect_bool(Vm *vm, AstOperator op, Value value) {
     return error_about_value(vm, vm_span(vm), format, value);
 }
 
-static inline Arguments arguments_of(const Frame *frame, const Instruction *call) {
-    return (Arguments){&frame->registers[call->c], frame_parts(frame), call->d};
+static bool begin_any_call(Vm *vm, const Value *callee, const Instruction *call) {
+    const Frame *frame = vm->interpreter->frame;
+    Value *base = &frame->registers[call->c];
+    Arguments arguments = {base, call->d, call->d, frame};
+    while (arguments.positional_count && frame_parts(frame)[arguments.positional_count - 1].name)
+        arguments.positional_count--;
+    return call_begin(vm, *callee, &arguments, base, &frame->registers[call->a]);
 }
 
 // NOLINTNEXTLINE(readability-function-cognitive-complexity,readability-function-size)
@@ -267,7 +272,8 @@ call: {
     if (!LIKELY(callee->type == TYPE_FUNCTION)) goto call_generally;
     if (callee->opaque->class == &native_class) {
         Value value;
-        TRY(native_call(vm, (const Native *)callee->opaque, arguments_of(frame, instruction), &value));
+        Arguments arguments = {C, instruction->d, instruction->d, frame};
+        TRY(native_call(vm, (Native *)callee->opaque, &arguments, &value));
         register_take(vm, A, &value);
         DISPATCH();
     }
@@ -281,7 +287,7 @@ call: {
 CALL_NAMED:
     callee = B;
 call_generally:
-    TRY(call_begin(vm, *callee, arguments_of(frame, instruction), C, A));
+    TRY(begin_any_call(vm, callee, instruction));
     RESUME();
 SKIP_DEFAULT:
     if (!value_is_unset(A)) next += instruction->jump;

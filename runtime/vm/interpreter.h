@@ -30,6 +30,7 @@ typedef struct {
     Opaque opaque;
     const Builtin *row;
     Signature signature;
+    Value spare_rest; // an empty list to gather the next call's arguments in, or nil
 } Native;
 
 typedef struct {
@@ -81,13 +82,13 @@ typedef struct {
 // Arguments in the order in which they were written, all borrowed.
 typedef struct {
     const Value *values;
-    const Part *parts; // NULL in a call from C, where none has a name
-    size_t count;
+    size_t count, positional_count;
+    const Frame *caller; // whose instruction is the call; NULL in a call from C
 } Arguments;
 
 typedef struct {
     const Native *native;
-    Arguments arguments;
+    const Arguments *arguments;
 } NativeCall;
 
 typedef struct {
@@ -125,7 +126,11 @@ typedef struct Interpreter {
 } Interpreter;
 
 // A nil that no script can make, for a parameter that was left out and a slot that is not yet filled.
-static inline Value value_unset(void) { return (Value){.type = TYPE_NIL, .number = 1}; }
+static inline void value_mark_unset(Value *value) {
+    value->type = TYPE_NIL;
+    value->number = 1;
+}
+
 static inline bool value_is_unset(const Value *value) { return value->type == TYPE_NIL && value->number == 1; }
 
 // Takes the value.
@@ -157,8 +162,7 @@ static inline Site frame_site(const Frame *frame) {
 }
 
 static inline const Part *frame_parts(const Frame *frame) {
-    const Part *parts = frame->closure->routine->parts.items;
-    return parts ? parts + frame_site(frame).first_part : NULL;
+    return &frame->closure->routine->parts.items[frame_site(frame).first_part];
 }
 
 static inline void frame_fill(Frame *frame, const Closure *closure, Segment *segment, Value *base, Value *result) {
@@ -222,7 +226,7 @@ bool error_unset_slot(Vm *vm, const Slot *slot);
 
 Value closure_create(Vm *vm, const Module *module, uint32_t routine_index, const Value *captures);
 // Makes a closure's frame current, with its registers from `base`, or else calls a built-in. Either replaces `result`.
-bool call_begin(Vm *vm, Value callee, Arguments arguments, Value *base, Value *result);
+bool call_begin(Vm *vm, Value callee, const Arguments *arguments, Value *base, Value *result);
 // Like call_begin, for the closure's arguments in `bound`, which it takes.
 bool call_begin_bound(Vm *vm, const Closure *closure, Value *base, Value *result);
 
@@ -237,16 +241,15 @@ typedef struct {
 
 // `count` if there is no such parameter.
 size_t parameter_find(const Parameter *parameters, size_t count, const char *name);
-size_t arguments_positional_count(Arguments arguments);
-Span arguments_span(const Vm *vm, Arguments arguments, size_t index);
+Span arguments_span(const Vm *vm, const Arguments *arguments, size_t index);
 // Writes a borrowed or unset value for each parameter.
-bool arguments_match(Vm *vm, const Callee *callee, Arguments arguments, Value *matched);
+bool arguments_match(Vm *vm, const Callee *callee, const Arguments *arguments, Value *matched);
 
 // natives.c
 
 Value native_create(Vm *vm, const Builtin *row);
 Value native_kind_create(Vm *vm, const Kind *kind);
-bool native_call(Vm *vm, const Native *native, Arguments arguments, Value *result);
+bool native_call(Vm *vm, Native *native, const Arguments *arguments, Value *result);
 
 // bodies.c
 

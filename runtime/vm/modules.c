@@ -6,7 +6,9 @@
 
 static uint32_t add_slot(void *context, const char *name, Span span) {
     Interpreter *interpreter = ((Vm *)context)->interpreter;
-    array_push(&interpreter->slots, (Slot){value_unset(), arena_string(&interpreter->arena, name, strlen(name)), span});
+    Slot slot = {.name = arena_string(&interpreter->arena, name, strlen(name)), .span = span};
+    value_mark_unset(&slot.value);
+    array_push(&interpreter->slots, slot);
     return (uint32_t)interpreter->slots.count - 1;
 }
 

@@ -5,7 +5,14 @@
 #include <assert.h>
 #include <string.h>
 
-static void destroy_native(Vm *vm, Opaque *self) { signature_free(vm, &((Native *)self)->signature); }
+enum { SPARE_REST_CAPACITY = 4 };
+
+static void destroy_native(Vm *vm, Opaque *self) {
+    Native *native = (Native *)self;
+    signature_free(vm, &native->signature);
+    value_release(vm, native->spare_rest);
+}
+
 static void describe_native(const Opaque *self, Text *out) {
     text_format(out, "fn %s", ((const Native *)self)->row->name);
 }
@@ -35,12 +42,12 @@ Value native_kind_create(Vm *vm, const Kind *kind) {
     return value_of(&native->opaque.object);
 }
 
-static Span parameter_span(const Vm *vm, const Native *native, Arguments arguments, size_t index) {
+static Span parameter_span(const Vm *vm, const Native *native, const Arguments *arguments, size_t index) {
     if (index >= native->signature.count) return vm_span(vm);
-    size_t position = arguments_positional_count(arguments);
+    size_t position = arguments->positional_count;
     if (index < position) return arguments_span(vm, arguments, index);
     const char *name = native->signature.parameters[index].name;
-    while (position < arguments.count && strcmp(arguments.parts[position].name, name) != 0) position++;
+    while (position < arguments->count && strcmp(frame_parts(arguments->caller)[position].name, name) != 0) position++;
     return arguments_span(vm, arguments, position);
 }
 
@@ -68,7 +75,7 @@ static bool refuse_argument(Vm *vm, const Native *native, size_t index, Value va
     return false;
 }
 
-static bool invoke(Vm *vm, const Native *native, Arguments arguments, const Value *args, Value *result) {
+static inline bool invoke(Vm *vm, const Native *native, const Arguments *arguments, const Value *args, Value *result) {
     Interpreter *interpreter = vm->interpreter;
     const NativeCall call = {native, arguments}, *outer = interpreter->native_call;
     size_t mark = graph_mark(vm->graph);
@@ -78,40 +85,68 @@ static bool invoke(Vm *vm, const Native *native, Arguments arguments, const Valu
     return guard_result(vm, succeeded, mark, result);
 }
 
-// Adds the arguments that match no parameter to `rest`, a list or a record.
-static bool gather_rest(Vm *vm, const Native *native, Arguments arguments, Value rest) {
+static bool check_rest(Vm *vm, const Native *native, const Arguments *arguments, size_t position) {
+    size_t index = native->signature.count;
+    const Value *value = &arguments->values[position];
+    return admission_allows(&native->signature.admissions[index], value) ||
+           refuse_argument(vm, native, index, *value, arguments_span(vm, arguments, position));
+}
+
+static bool gather_positional(Vm *vm, Native *native, const Arguments *arguments, Value *rest) {
+    *rest = native->spare_rest.type == TYPE_LIST ? native->spare_rest : list_create(vm, SPARE_REST_CAPACITY);
+    native->spare_rest.type = TYPE_NIL;
+    for (size_t i = native->signature.count; i < arguments->positional_count; i++)
+        if (!check_rest(vm, native, arguments, i) || !list_push(vm, rest->list, value_retain(arguments->values[i])))
+            return false;
+    return true;
+}
+
+static bool gather_named(Vm *vm, const Native *native, const Arguments *arguments, Value *rest) {
     const Signature *signature = &native->signature;
-    size_t count = signature->count, positional_count = arguments_positional_count(arguments);
-    size_t first = signature->gathers_named ? positional_count : count;
-    size_t end = signature->gathers_named ? arguments.count : positional_count;
-    for (size_t i = first; i < end; i++) {
-        const Part *part = signature->gathers_named ? &arguments.parts[i] : NULL;
-        if (part && parameter_find(signature->parameters, count, part->name) < count) continue;
-        Value value = arguments.values[i];
-        if (!admission_allows(&signature->admissions[count], value))
-            return refuse_argument(vm, native, count, value, arguments_span(vm, arguments, i));
-        if (!part) {
-            if (!list_push(vm, rest.list, value_retain(value))) return false;
-            continue;
-        }
-        size_t field_count = record_count(rest.record);
-        record_set_chars(vm, rest.record, part->name, value_retain(value));
-        if (record_count(rest.record) == field_count)
+    *rest = record_create(vm, arguments->count - arguments->positional_count);
+    for (size_t i = arguments->positional_count; i < arguments->count; i++) {
+        const Part *part = &frame_parts(arguments->caller)[i];
+        if (parameter_find(signature->parameters, signature->count, part->name) < signature->count) continue;
+        if (!check_rest(vm, native, arguments, i)) return false;
+        size_t field_count = record_count(rest->record);
+        record_set_chars(vm, rest->record, part->name, value_retain(arguments->values[i]));
+        if (record_count(rest->record) == field_count)
             return vm_error_at(vm, part->name_span, "`%s` is given twice", part->name);
     }
     return true;
 }
 
-static Value fallback_value(Vm *vm, const Admission *admission) {
-    if (admission->fallback_input == INPUT_COUNT) return value_retain(admission->fallback);
+// A small list that the built-in did not keep is emptied for the next call, so `min` and `max` allocate nothing.
+static void release_rest(Vm *vm, Native *native, const Value *rest) {
+    if (rest->type != TYPE_LIST || rest->object->references > 1 || rest->list->capacity > SPARE_REST_CAPACITY ||
+        native->spare_rest.type == TYPE_LIST) {
+        value_release(vm, *rest);
+        return;
+    }
+    while (rest->list->count) register_vacate(vm, &rest->list->items[--rest->list->count]);
+    native->spare_rest = *rest;
+}
+
+static bool gather_and_invoke(Vm *vm, Native *native, const Arguments *arguments, Value *args, Value *result) {
+    const Signature *signature = &native->signature;
+    if (!signature->gathers_positional && !signature->gathers_named) return invoke(vm, native, arguments, args, result);
+    Value *rest = &args[signature->count];
+    bool succeeded = signature->gathers_named ? gather_named(vm, native, arguments, rest)
+                                              : gather_positional(vm, native, arguments, rest);
+    succeeded = succeeded && invoke(vm, native, arguments, args, result);
+    release_rest(vm, native, rest);
+    return succeeded;
+}
+
+static Value fallback_input(Vm *vm, Input input) {
     size_t mark = graph_mark(vm->graph);
-    Value input = value_input(vm, admission->fallback_input, vm_span(vm));
+    Value signal = value_input(vm, input, vm_span(vm));
     graph_sweep(vm->graph, mark);
-    return input;
+    return signal;
 }
 
 // Any call. Out of line, so that the usual one does not pay for this one's buffer.
-__attribute__((noinline)) static bool match_and_invoke(Vm *vm, const Native *native, Arguments arguments,
+__attribute__((noinline)) static bool match_and_invoke(Vm *vm, Native *native, const Arguments *arguments,
                                                        Value *result) {
     const Signature *signature = &native->signature;
     size_t count = signature->count;
@@ -119,33 +154,35 @@ __attribute__((noinline)) static bool match_and_invoke(Vm *vm, const Native *nat
                      signature->gathers_named};
     Value args[MAX_BUILTIN_PARAMETERS];
     if (!arguments_match(vm, &callee, arguments, args)) return false;
-    for (size_t i = 0; i < count; i++)
-        if (!value_is_unset(&args[i]) && !admission_allows(&signature->admissions[i], args[i]))
+    unsigned inputs = 0; // a bit for each parameter that falls back on an input; the other values are borrowed
+    for (size_t i = 0; i < count; i++) {
+        const Admission *admission = &signature->admissions[i];
+        if (value_is_unset(&args[i])) {
+            args[i] = admission->fallback;
+            inputs |= (unsigned)(admission->fallback_input != INPUT_COUNT) << i;
+        } else if (!admission_allows(admission, &args[i])) {
             return refuse_argument(vm, native, i, args[i], parameter_span(vm, native, arguments, i));
-    for (size_t i = 0; i < count; i++)
-        args[i] = value_is_unset(&args[i]) ? fallback_value(vm, &signature->admissions[i]) : value_retain(args[i]);
-
-    bool succeeded = true;
-    if (signature->gathers_positional || signature->gathers_named) {
-        args[count] = signature->gathers_named ? record_create(vm, arguments.count) : list_create(vm, arguments.count);
-        succeeded = gather_rest(vm, native, arguments, args[count++]);
+        }
     }
-    succeeded = succeeded && invoke(vm, native, arguments, args, result);
-    for (size_t i = 0; i < count; i++) value_release(vm, args[i]);
+    for (size_t i = 0; inputs >> i; i++)
+        if (inputs >> i & 1) args[i] = fallback_input(vm, signature->admissions[i].fallback_input);
+    bool succeeded = gather_and_invoke(vm, native, arguments, args, result);
+    for (size_t i = 0; inputs >> i; i++)
+        if (inputs >> i & 1) value_release(vm, args[i]);
     return succeeded;
 }
 
 // Whether the arguments can be passed just as they lie.
-static bool fits_exactly(const Signature *signature, Arguments arguments) {
-    size_t count = arguments.count;
-    if (count != signature->count || signature->gathers_positional || signature->gathers_named) return false;
+static bool fits_exactly(const Signature *signature, const Arguments *arguments) {
+    size_t count = signature->count;
+    if (arguments->count != count || arguments->positional_count != count) return false;
     for (size_t i = 0; i < count; i++)
-        if (!(signature->admissions[i].types >> arguments.values[i].type & 1)) return false;
-    return !count || !arguments.parts || !arguments.parts[count - 1].name;
+        if (!admission_allows(&signature->admissions[i], &arguments->values[i])) return false;
+    return !signature->gathers_positional && !signature->gathers_named;
 }
 
-bool native_call(Vm *vm, const Native *native, Arguments arguments, Value *result) {
+bool native_call(Vm *vm, Native *native, const Arguments *arguments, Value *result) {
     if (!guard_step(vm)) return false;
-    if (fits_exactly(&native->signature, arguments)) return invoke(vm, native, arguments, arguments.values, result);
+    if (fits_exactly(&native->signature, arguments)) return invoke(vm, native, arguments, arguments->values, result);
     return match_and_invoke(vm, native, arguments, result);
 }

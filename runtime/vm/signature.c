@@ -113,9 +113,8 @@ void signature_free(Vm *vm, Signature *signature) {
     arena_release(&signature->arena);
 }
 
-bool admission_allows(const Admission *admission, Value value) {
-    if (admission->types >> value.type & 1) return true;
-    if (value.type == TYPE_SIGNAL) return !admission->is_plain && (admission->types >> value_type(value) & 1);
-    return value.type == TYPE_OPAQUE && admission->class_name &&
-           strcmp(admission->class_name, value.opaque->class->name) == 0;
+bool admission_allows_otherwise(const Admission *admission, const Value *value) {
+    if (value->type == TYPE_SIGNAL) return !admission->is_plain && (admission->types >> value_type(*value) & 1);
+    return value->type == TYPE_OPAQUE && admission->class_name &&
+           strcmp(admission->class_name, value->opaque->class->name) == 0;
 }

@@ -26,4 +26,10 @@ typedef struct {
 // False if the text is malformed. Either way the signature is for signature_free.
 bool signature_parse(Vm *vm, const char *text, Signature *signature);
 void signature_free(Vm *vm, Signature *signature);
-bool admission_allows(const Admission *admission, Value value);
+
+// admission_allows, for a value whose type is not in `types`.
+bool admission_allows_otherwise(const Admission *admission, const Value *value);
+
+static inline bool admission_allows(const Admission *admission, const Value *value) {
+    return (admission->types >> value->type & 1) || admission_allows_otherwise(admission, value);
+}
