@@ -5,9 +5,11 @@
 #include "runtime/cli/terminal.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define VERSION "0.1.0"
 
@@ -107,7 +109,14 @@ static bool flush_output(Diags *diags) {
     return !ferror(stdout) || diag_error(diags, (Span){0}, "cannot write to standard output");
 }
 
+// If a standard stream is closed, the next file to be opened takes its number, and `print` would write into a picture.
+static void reserve_standard_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+}
+
 int main(int argc, char **argv) {
+    reserve_standard_streams();
     interrupt_install();
     Diags diags = {0};
     Status status = dispatch(argc - 1, argv + 1, &diags);

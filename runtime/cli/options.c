@@ -78,7 +78,8 @@ static bool flag_frames(Options *options, const Use *use) {
 static bool flag_time(Options *options, const Use *use) {
     const char *unit = scan_number(use->value, &options->time);
     options->has_time = true;
-    return (unit && (!*unit || strcmp(unit, "s") == 0)) || bad_value(use, "a number of seconds");
+    bool read = unit && (!*unit || strcmp(unit, "s") == 0);
+    return (read && fabs(options->time) <= 1e9) || bad_value(use, "a number of seconds from -1e9 to 1e9");
 }
 
 static bool flag_size(Options *options, const Use *use) {

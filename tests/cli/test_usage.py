@@ -24,8 +24,10 @@ class Help(support.AnimTest):
     def test_the_manual_has_every_flag_and_limit(self):
         manual = (support.PROJECT / "docs/commands.md").read_text()
         text = self.anim("render", "--help").stdout
-        for name in re.findall(r"--\w+", text) + re.findall(r"^  (\w+)=", text, re.MULTILINE):
-            self.assertIn(f"`{name}", manual)
+        rows = [f"| `{name}` | {int(most):,} |" for name, most in re.findall(r"^  (\w+)=(\d+)", text, re.MULTILINE)]
+        self.assertTrue(rows)
+        mentions = [f"`{flag}" for flag in re.findall(r"--\w+", text)] + rows
+        self.assertEqual([mention for mention in mentions if mention not in manual], [])
 
     def test_version(self):
         self.assertEqual(self.anim("--version").stdout, "anim 0.1.0\n")
@@ -63,7 +65,7 @@ class BadUsage(support.AnimTest):
             "--samples": ("0", "1.5", "many", "1e30"),
             "--seed": ("-1", "4294967296"),
             "--threads": ("-1", "100000"),
-            "--time": ("", "nan", "inf", "1m"),
+            "--time": ("", "nan", "1e300", "1m"),
             "--frames": ("", "3-1", "1,", "-1", "1-", "1..3", "99999999999"),
             "--define": ("x", "=1"),
             "--limit": ("list", "list=0", "list=lots"),
