@@ -57,7 +57,8 @@ static bool check_face(Vm *vm, Value face, size_t index, size_t point_count, Spa
     for (size_t i = 0; i < corners; i++) {
         Value corner = face.type == TYPE_LIST ? list_get(face.list, i) : value_number(face.vector[i]);
         if (corner.type == TYPE_SIGNAL) return vm_signal_error(vm, span, "an index in `faces`", corner);
-        if (corner.type != TYPE_NUMBER) return vm_type_error(vm, span, "an index in `faces`", IS(NUMBER), corner);
+        if (corner.type != TYPE_NUMBER)
+            return vm_error_at(vm, span, "`faces[%zu]` must hold numbers, not a %s", index, type_name(corner.type));
         if (corner.number >= 0 && corner.number < (double)point_count && corner.number == floor(corner.number))
             continue;
         vm_error_at(vm, span, "`faces[%zu]` has the index %.14g, but there are %zu points", index, corner.number,

@@ -12,7 +12,9 @@ typedef struct {
 static bool gather(Vm *vm, Gathering *gathering, Value value, int depth) {
     if (value.type == TYPE_NODE) array_push(&gathering->nodes, value.node);
     if (value.type == TYPE_NODE || value.type == TYPE_NIL) return true;
-    if (value.type != TYPE_LIST) return vm_type_error(vm, gathering->span, "this", IS(NODE) | IS(LIST), value);
+    if (value.type != TYPE_LIST)
+        return vm_error_at(vm, gathering->span, "expected a node or a list of nodes, but found a %s",
+                           type_name(value_type(value)));
     gathering->items += (double)list_count(value.list);
     if (!vm_check_limit(vm, LIMIT_NESTING, depth) || !vm_check_limit(vm, LIMIT_INSTANCES, gathering->items))
         return false;

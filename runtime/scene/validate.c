@@ -85,11 +85,7 @@ static bool check_node_kind(Vm *vm, Subject *subject, const Node *node) {
 }
 
 static bool check_value(Vm *vm, Subject *subject, Types types, Value value) {
-    if (!(types >> value_type(value) & 1)) {
-        char quoted[sizeof subject->name + 2];
-        snprintf(quoted, sizeof quoted, "`%s`", subject_name(subject));
-        return vm_type_error(vm, subject->span, quoted, types, value);
-    }
+    if (!(types >> value_type(value) & 1)) return vm_type_error(vm, subject->span, subject_name(subject), types, value);
     if (value.type == TYPE_NODE) return check_node_kind(vm, subject, value.node);
     if (value.type == TYPE_STRING) return !subject->spec->choices || check_choice(vm, subject, value.string);
     if (value.type == TYPE_SIGNAL && !check_inputs(vm, subject, value)) return false;
