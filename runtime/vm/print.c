@@ -138,6 +138,18 @@ static void print_opaque(const Opaque *opaque, Text *out) {
         text_format(out, "<%s>", opaque->class->name);
 }
 
+// The host prints a node's properties through value_print, so nodes inside properties are the one recursion here.
+static void print_node(Vm *vm, const Node *node, size_t most, Text *out) {
+    enum { DEEPEST = 32 };
+    if (vm->nodes_printing == DEEPEST) {
+        text_add(out, "...");
+        return;
+    }
+    vm->nodes_printing++;
+    vm->host.nodes->describe(vm, node, most, out);
+    vm->nodes_printing--;
+}
+
 // Anything but a collection that has items.
 static void print_leaf(Vm *vm, Value value, bool is_nested, size_t most, Text *out) {
     switch (value.type) {
@@ -152,7 +164,7 @@ static void print_leaf(Vm *vm, Value value, bool is_nested, size_t most, Text *o
     case TYPE_STRING: print_string(value.string, is_nested, most, out); break;
     case TYPE_LIST: text_add(out, "[]"); break;
     case TYPE_RECORD: text_add(out, "{}"); break;
-    case TYPE_NODE: vm->host.nodes->describe(vm, value.node, most, out); break;
+    case TYPE_NODE: print_node(vm, value.node, most, out); break;
     default: print_opaque(value.opaque, out);
     }
 }

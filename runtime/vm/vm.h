@@ -39,6 +39,7 @@ struct Vm {
     size_t bytes;              // in live objects
     Span origins[INPUT_COUNT]; // where each input came into the signals that were last read
     ARRAY(Object *) dying;     // object_destroy's work list
+    int nodes_printing;        // nodes that value_print is inside
     struct Interpreter *interpreter;
 };
 
