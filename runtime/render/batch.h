@@ -82,8 +82,8 @@ LANE_FUNCTION float average(Float3 v) { return (v.x + v.y + v.z) * (1.0f / 3); }
 LANE_FUNCTION float length_squared(Float3 v) { return float3_dot(v, v); }
 LANE_FUNCTION float taxicab_length(Float3 v) { return fabsf(v.x) + fabsf(v.y) + fabsf(v.z); }
 
-// Transposes records into columns. Each row is a struct of floats, `row_size` bytes long, and `columns` is a struct
-// with a Floats for each of them, in the same order.
+// Transposes records into columns. Each row is a struct of four or more floats, `row_size` bytes long, and `columns` is
+// a struct with a Floats for each of them, in the same order.
 void gather_rows(void *columns, const void *const *rows, size_t row_size, size_t count);
 // Whether all the pointers are the same. `count` is at least 1.
 bool all_same(const void *const *pointers, size_t count);

@@ -20,21 +20,36 @@ void add_lamps_passed(Wavefront *wavefront) {
     }
 }
 
-void add_sky_reached(Wavefront *wavefront, const uint32_t *order, size_t count) {
-    const Setting *setting = wavefront->setting;
-    const Sky *sky = &setting->snapshot->sky;
-    if (!sky->shader.tape && largest(sky->color) == 0 && setting->suns.count == 0) return;
-
-    Float3s *directions = &wavefront->scattered.direction, sky_light;
-    for (size_t i = 0; sky->shader.tape && i < count; i++)
-        set3(directions, i, paths_vector(wavefront->paths->direction, order[i]));
-    sky_radiance(sky, wavefront->shaders, directions, count, &sky_light);
-    for (size_t i = 0; i < count; i++) {
-        Probe probe = paths_probe(wavefront->paths, order[i]);
-        float weight =
-            setting->sky.sampled ? sample_weight(probe.density, sky_density(&setting->sky, probe.direction)) : 1;
-        add_found(wavefront, order[i], float3_step(suns_radiance(&setting->suns, &probe), get3(&sky_light, i), weight));
+static void add_sky(Wavefront *wavefront, const uint32_t *order, const Float3s *directions, size_t count) {
+    const SkyTable *table = &wavefront->setting->sky;
+    Float3s radiance;
+    sky_radiance(&wavefront->setting->snapshot->sky, wavefront->shaders, directions, count, &radiance);
+    for (size_t i = 0; table->sampled && i < count; i++) {
+        float density = wavefront->paths->density[order[i]];
+        if (density == 0) continue;
+        float weight = sample_weight(density, sky_density(table, get3(directions, i)));
+        set3(&radiance, i, float3_scale(get3(&radiance, i), weight));
     }
+    for (size_t i = 0; i < count; i++) add_found(wavefront, order[i], get3(&radiance, i));
+}
+
+static void add_suns(Wavefront *wavefront, const uint32_t *order, const Float3s *directions, size_t count) {
+    const Suns *suns = &wavefront->setting->suns;
+    uint32_t lanes[BATCH];
+    for (size_t i = 0, seen = suns_in_sight(suns, directions, count, lanes); i < seen; i++) {
+        Probe probe = paths_probe(wavefront->paths, order[lanes[i]]);
+        add_found(wavefront, order[lanes[i]], suns_radiance(suns, &probe));
+    }
+}
+
+void add_sky_reached(Wavefront *wavefront, const uint32_t *order, size_t count) {
+    const Sky *sky = &wavefront->setting->snapshot->sky;
+    bool has_sky = sky->shader.tape || largest(sky->color) > 0, has_sun = wavefront->setting->suns.count > 0;
+    if (!has_sky && !has_sun) return;
+    Float3s *directions = &wavefront->escaping;
+    for (size_t i = 0; i < count; i++) set3(directions, i, paths_vector(wavefront->paths->direction, order[i]));
+    if (has_sky) add_sky(wavefront, order, directions, count);
+    if (has_sun) add_suns(wavefront, order, directions, count);
 }
 
 VECTORISED static void measure_glow(const Points *points, Floats *glow) {

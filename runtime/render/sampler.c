@@ -41,7 +41,8 @@ LANE_FUNCTION float to_unit(uint32_t reversed) { return (float)(int32_t)(reverse
 
 VECTORISED static void draw(const Sampler *sampler, uint32_t decision, size_t count, Float2s *out) {
     FOR_LANES(i, count) {
-        uint32_t seed = random_scramble(sampler->key.at[i] + (sampler->depth.at[i] * DECISION_COUNT + decision) * 0x9e3779b9);
+        uint32_t seed =
+            random_scramble(sampler->key.at[i] + (sampler->depth.at[i] * DECISION_COUNT + decision) * 0x9e3779b9);
         uint32_t x_seed = random_scramble(seed + 1), y_seed = random_scramble(seed + 2);
         uint32_t index = reverse_bits(scramble(reverse_bits(sampler->sample.at[i]), seed));
         set2(out, i, (Float2){to_unit(scramble(index, x_seed)), to_unit(scramble(pascal(index), y_seed))});

@@ -71,6 +71,24 @@ void suns_sample(const Suns *suns, const Receivers *receivers, const Float2s *u,
     sample_discs(&discs, &chance, &rest, receivers->count, out);
 }
 
+// Positive inside the disc. The chord is precise where the cosine would round to 1.
+LANE_FUNCTION float inside_disc(SunDisc sun, Float3 direction) {
+    return 2 * sun.versine - length_squared(float3_sub(direction, sun.towards));
+}
+
+VECTORISED static void find_discs(const Suns *suns, const Float3s *directions, size_t count, Floats *inside) {
+    for (size_t index = 0; index < suns->count; index++) {
+        SunDisc sun = suns->items[index];
+        FOR_LANES(i, count) inside->at[i] = greater(inside_disc(sun, get3(directions, i)), inside->at[i]);
+    }
+}
+
+size_t suns_in_sight(const Suns *suns, const Float3s *directions, size_t count, uint32_t *lanes) {
+    Floats inside = {0};
+    find_discs(suns, directions, count, &inside);
+    return positive_lanes(&inside, count, lanes);
+}
+
 static float chance_of(const Suns *suns, const SunDisc *sun, Float3 normal) {
     float total = 0;
     for (size_t i = 0; i < suns->count; i++) total += importance(suns->items[i], normal);
@@ -81,7 +99,7 @@ Float3 suns_radiance(const Suns *suns, const Probe *probe) {
     Float3 radiance = grey(0);
     for (size_t i = 0; i < suns->count; i++) {
         const SunDisc *sun = &suns->items[i];
-        if (!(length_squared(float3_sub(probe->direction, sun->towards)) < 2 * sun->versine)) continue;
+        if (!(inside_disc(*sun, probe->direction) > 0)) continue;
         float density = cone_density(sun->versine);
         float weight = sample_weight(probe->density, density * chance_of(suns, sun, probe->normal));
         radiance = float3_step(radiance, sun->weight, density * weight);

@@ -32,6 +32,7 @@ typedef struct {
     Outcomes outcomes;
 
     // The batch at hand.
+    Float3s escaping; // the directions of paths that left the scene
     Travellers travellers;
     Points points, light_points;
     Scatterers scatterers;
