@@ -138,9 +138,9 @@ static void print_opaque(const Opaque *opaque, Text *out) {
         text_format(out, "<%s>", opaque->class->name);
 }
 
-// The host prints a node's properties through value_print, so nodes inside properties are the one recursion here.
+// The host prints what a node holds through value_print, which makes nodes inside nodes the one recursion here.
 static void print_node(Vm *vm, const Node *node, size_t most, Text *out) {
-    enum { DEEPEST = 32 };
+    enum { DEEPEST = 256 };
     if (vm->nodes_printing == DEEPEST) {
         text_add(out, "...");
         return;
