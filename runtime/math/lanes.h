@@ -11,6 +11,14 @@
 // A loop vectorises only if everything that it calls is inlined, however long.
 #define LANE_FUNCTION static inline __attribute__((always_inline))
 
+// Compiles a static function once for each instruction set, for the loader to choose among. Clang 14 exports a symbol
+// for it, so its name must be unique in the program.
+#if defined(__x86_64__) && defined(__gnu_linux__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define VECTORISED
+#endif
+
 // A loop of at most 16 turns, whose count is a constant after inlining. Only a loop with no other in it vectorises.
 #ifdef __clang__
 // clang unrolls it unasked, and would act on a pragma before inlining, when the count is unknown.

@@ -3,7 +3,7 @@
 #include "runtime/render/ggx.h"
 #include "runtime/render/sampler.h"
 
-VECTORISED static Albedo integrate(const Float2s *points, float alpha, float cosine) {
+VECTORISED static Albedo integrate_albedo(const Float2s *points, float alpha, float cosine) {
     Float3 view = {safe_root(1 - square(cosine)), 0, cosine};
     Floats reflected, risen;
     FOR_LANES(i, BATCH) {
@@ -33,8 +33,9 @@ void albedo_table_fill(AlbedoTable *table) {
     fill_points(&points);
     for (int row = 0; row < ALBEDO_STEPS; row++)
         for (int column = 0; column < ALBEDO_STEPS; column++)
-            table->cells[row][column] = integrate(&points, greater(square((float)row / (ALBEDO_STEPS - 1)), 1e-4f),
-                                                  greater(square((float)column / (ALBEDO_STEPS - 1)), 2e-4f));
+            table->cells[row][column] =
+                integrate_albedo(&points, greater(square((float)row / (ALBEDO_STEPS - 1)), 1e-4f),
+                                 greater(square((float)column / (ALBEDO_STEPS - 1)), 2e-4f));
 }
 
 static Albedo blend(Albedo a, Albedo b, float t) {

@@ -8,13 +8,6 @@
 #include "runtime/math/lanes.h"
 #include "runtime/signal/tape.h"
 
-// Compiles a static function once for each instruction set, for the loader to choose among. All give the same bits.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(RENDER_PORTABLE)
-#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define VECTORISED
-#endif
-
 enum {
     BATCH = TAPE_BATCH,
     LANES = BATCH + TAPE_PADDING, // a tape that starts in the middle of a column runs past its end

@@ -16,8 +16,8 @@ VECTORISED static void warp_gaussian(Float2s *u, size_t count) {
 }
 
 // The rays of a pinhole or parallel view, in the camera's space, with directions that go one metre down -Z.
-VECTORISED static void project(const Camera *camera, const Film *film, const Float2s *pixels, const Float2s *offsets,
-                               size_t count, Float3s *origins, Float3s *directions) {
+VECTORISED static void project_pixels(const Camera *camera, const Film *film, const Float2s *pixels,
+                                      const Float2s *offsets, size_t count, Float3s *origins, Float3s *directions) {
     float shift = (float)(camera->ortho / film->height);
     float slope = camera->ortho > 0 ? 0 : (float)(2 * tan(camera->fov / 2) / film->height);
     Float2 centre = {(float)film->width / 2, (float)film->height / 2};
@@ -39,7 +39,7 @@ VECTORISED static void defocus(const Camera *camera, const Float2s *u, size_t co
     }
 }
 
-VECTORISED static void place(const Affine *transform, size_t count, Float3s *origins, Float3s *directions) {
+VECTORISED static void place_rays(const Affine *transform, size_t count, Float3s *origins, Float3s *directions) {
     Basis basis = {to_float3(transform->x), to_float3(transform->y), to_float3(transform->z)};
     Float3 eye = to_float3(transform->origin);
     FOR_LANES(i, count) {
@@ -53,10 +53,10 @@ void camera_rays(const Camera *camera, const Film *film, const Sampler *sampler,
     Float2s u;
     sampler_draw(sampler, DECISION_PIXEL, count, &u);
     if (film->filter == FILTER_GAUSSIAN) warp_gaussian(&u, count);
-    project(camera, film, pixels, &u, count, origins, directions);
+    project_pixels(camera, film, pixels, &u, count, origins, directions);
     if (camera->aperture > 0 && camera->focus > 0) {
         sampler_draw(sampler, DECISION_LENS, count, &u);
         defocus(camera, &u, count, origins, directions);
     }
-    place(&camera->transform, count, origins, directions);
+    place_rays(&camera->transform, count, origins, directions);
 }

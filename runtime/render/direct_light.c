@@ -2,8 +2,8 @@
 #include "runtime/render/wavefront.h"
 
 // Turns the samples' weights into what each would add to its pixel if nothing were in the way.
-VECTORISED static void weigh(LightSamples *samples, const Scattered *bsdf, const Float3s *throughput, size_t count,
-                             Floats *strength) {
+VECTORISED static void weigh_samples(LightSamples *samples, const Scattered *bsdf, const Float3s *throughput,
+                                     size_t count, Floats *strength) {
     FOR_LANES(i, count) {
         Float3 light = float3_mul(float3_mul(get3(&samples->weight, i), get3(&bsdf->weight, i)), get3(throughput, i));
         light = float3_scale(light, sample_weight(samples->density.at[i], bsdf->density.at[i]));
@@ -34,7 +34,7 @@ static void add_samples(Wavefront *wavefront) {
     size_t count = wavefront->scatterers.receivers.count;
     Floats strength;
     scatter_evaluate(&wavefront->scatterers, &samples->direction, &wavefront->scattered);
-    weigh(samples, &wavefront->scattered, &travellers->throughput, count, &strength);
+    weigh_samples(samples, &wavefront->scattered, &travellers->throughput, count, &strength);
 
     uint32_t lanes[BATCH];
     bool blocked[BATCH];

@@ -47,8 +47,8 @@ LANE_FUNCTION void aim_lanes(Choices *choices, LightType type, const Receivers *
 }
 
 // `types` has a bit for each type that was chosen.
-VECTORISED static void aim(Choices *choices, unsigned types, const Receivers *receivers, const Float2s *u,
-                           LightSamples *out) {
+VECTORISED static void aim_at_lights(Choices *choices, unsigned types, const Receivers *receivers, const Float2s *u,
+                                     LightSamples *out) {
     if (types >> LIGHT_TRIANGLE & 1) aim_lanes(choices, LIGHT_TRIANGLE, receivers, u, out);
     if (types >> LIGHT_SPHERE & 1) aim_lanes(choices, LIGHT_SPHERE, receivers, u, out);
     if (types >> LIGHT_LAMP & 1) aim_lanes(choices, LIGHT_LAMP, receivers, u, out);
@@ -114,7 +114,7 @@ void lights_sample(const Lights *lights, LightShading shading, const Receivers *
         textured |= light->textured;
     }
     gather_rows(&choices.shapes, shapes, sizeof(LightShape), receivers->count);
-    aim(&choices, types, receivers, &rest, out);
+    aim_at_lights(&choices, types, receivers, &rest, out);
     if (textured) apply_textures(lights, shading, &choices, receivers, out);
 }
 

@@ -25,8 +25,8 @@ void paths_append(Paths *paths, const Travellers *travellers, const Receivers *f
     paths->count += count;
 }
 
-VECTORISED static void start(Paths *paths, const Travellers *travellers, const Float3s *origins,
-                             const Float3s *directions, size_t count) {
+VECTORISED static void start_paths(Paths *paths, const Travellers *travellers, const Float3s *origins,
+                                   const Float3s *directions, size_t count) {
     size_t first = paths->count;
     FOR_LANES(i, count) {
         put_traveller(paths, first + i, travellers, i);
@@ -41,7 +41,7 @@ VECTORISED static void start(Paths *paths, const Travellers *travellers, const F
 
 void paths_start(Paths *paths, const Travellers *travellers, const Float3s *origins, const Float3s *directions,
                  size_t count) {
-    start(paths, travellers, origins, directions, count);
+    start_paths(paths, travellers, origins, directions, count);
 }
 
 void paths_load(const Paths *paths, const uint32_t *order, size_t count, Travellers *travellers, Float3s *directions) {

@@ -39,7 +39,7 @@ LANE_FUNCTION uint32_t pascal(uint32_t x) {
 
 LANE_FUNCTION float to_unit(uint32_t reversed) { return (float)(int32_t)(reverse_bits(reversed) >> 8) * 0x1p-24f; }
 
-VECTORISED static void draw(const Sampler *sampler, uint32_t decision, size_t count, Float2s *out) {
+VECTORISED static void draw_points(const Sampler *sampler, uint32_t decision, size_t count, Float2s *out) {
     FOR_LANES(i, count) {
         uint32_t seed =
             random_scramble(sampler->key.at[i] + (sampler->depth.at[i] * DECISION_COUNT + decision) * 0x9e3779b9);
@@ -50,5 +50,5 @@ VECTORISED static void draw(const Sampler *sampler, uint32_t decision, size_t co
 }
 
 void sampler_draw(const Sampler *sampler, Decision decision, size_t count, Float2s *out) {
-    draw(sampler, decision, count, out);
+    draw_points(sampler, decision, count, out);
 }

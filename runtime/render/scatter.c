@@ -95,7 +95,7 @@ LANE_FUNCTION void evaluate_lanes(const Scatterers *scatterers, const Float3s *d
     }
 }
 
-VECTORISED static void evaluate(const Scatterers *scatterers, const Float3s *directions, Scattered *out) {
+VECTORISED static void evaluate_bsdfs(const Scatterers *scatterers, const Float3s *directions, Scattered *out) {
     if (scatterers->glossy)
         evaluate_lanes(scatterers, directions, out, true);
     else
@@ -103,7 +103,7 @@ VECTORISED static void evaluate(const Scatterers *scatterers, const Float3s *dir
 }
 
 void scatter_evaluate(const Scatterers *scatterers, const Float3s *directions, Scattered *out) {
-    evaluate(scatterers, directions, out);
+    evaluate_bsdfs(scatterers, directions, out);
 }
 
 LANE_FUNCTION void sample_lanes(const Scatterers *scatterers, const Float2s *u, Scattered *out, bool glossy) {
@@ -117,11 +117,13 @@ LANE_FUNCTION void sample_lanes(const Scatterers *scatterers, const Float2s *u, 
     }
 }
 
-VECTORISED static void sample(const Scatterers *scatterers, const Float2s *u, Scattered *out) {
+VECTORISED static void sample_bsdfs(const Scatterers *scatterers, const Float2s *u, Scattered *out) {
     if (scatterers->glossy)
         sample_lanes(scatterers, u, out, true);
     else
         sample_lanes(scatterers, u, out, false);
 }
 
-void scatter_sample(const Scatterers *scatterers, const Float2s *u, Scattered *out) { sample(scatterers, u, out); }
+void scatter_sample(const Scatterers *scatterers, const Float2s *u, Scattered *out) {
+    sample_bsdfs(scatterers, u, out);
+}

@@ -37,7 +37,7 @@ static void trace(Wavefront *wavefront, size_t first, size_t end, bool from_came
         wavefront->tile.pixels[wavefront->paths->pixel[path]].scattered |= wavefront->hits[path].look != NO_HIT;
 }
 
-VECTORISED static void reverse(Float3s *directions, size_t count) {
+VECTORISED static void reverse_directions(Float3s *directions, size_t count) {
     FOR_LANES(i, count) set3(directions, i, float3_scale(get3(directions, i), -1));
 }
 
@@ -81,7 +81,7 @@ static void shade(Wavefront *wavefront, const uint32_t *order, size_t count) {
     Points *points = &wavefront->points;
     Rays rays = paths_rays(wavefront->paths, 0);
     paths_load(wavefront->paths, order, count, &wavefront->travellers, &points->view);
-    reverse(&points->view, count);
+    reverse_directions(&points->view, count);
     points_locate(points, setting->snapshot, &rays, wavefront->hits, order, count);
     points_shade(points, wavefront->shaders);
     add_emission_hit(wavefront, order);

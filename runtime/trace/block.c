@@ -4,12 +4,6 @@
 #include "runtime/math/lanes.h"
 #include "runtime/trace/placement.h"
 
-#if defined(__x86_64__) && defined(__gnu_linux__) && !defined(__SANITIZE_THREAD__)
-#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define VECTORISED
-#endif
-
 LANE_FUNCTION float lesser(float a, float b) { return a < b ? a : b; }
 LANE_FUNCTION float greater(float a, float b) { return a > b ? a : b; }
 

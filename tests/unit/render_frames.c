@@ -231,6 +231,53 @@ static void white_things_vanish_in_a_furnace(void **state) {
     expect_near("the furnace", draw(*state, 1).mean, 1, 0.01);
 }
 
+static void bent_normals_leave_no_black_rim(void **state) {
+    Scene *scene = *state;
+    scene->snapshot.sky.color = grey(1);
+    scene->snapshot.camera.transform.origin.y = 2;
+    // Seen from straight above, these normals send the reflection into the surface.
+    free(scene->rect->normals);
+    scene->rect->normals = mem_alloc(scene->rect->point_count, sizeof(Float3));
+    for (size_t i = 0; i < scene->rect->point_count; i++) scene->rect->normals[i] = (Float3){0.96f, 0.28f, 0};
+    Affine raised = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0, 1, 0}};
+    add(scene, SHAPE_MESH, raised, 1, 0)->constant[CHANNEL_METALLIC] = 1;
+    expect_near("a white mirror", draw(scene, 1).mean, 1, 1e-4);
+}
+
+static void lights_work_from_millimetres_to_kilometres(void **state) {
+    Scene *scene = *state;
+    add_ceiling(scene, 1, 1);
+    add(scene, SHAPE_SPHERE, AFFINE_IDENTITY, 0, 1);
+    for (int power = -3; power <= 3; power += 3) {
+        double k = pow(10, power);
+        scene->snapshot.camera.ortho = 1e-4 * k, scene->snapshot.camera.transform.origin.y = 0.01 * k;
+        scene->instances[1].transform = (Affine){{-k / 2, 0, 0}, {0, -k, 0}, {0, 0, k / 2}, {0, k, 0}};
+        scene->instances[2].transform = (Affine){{k, 0, 0}, {0, k, 0}, {0, 0, k}, {4 * k, 3 * k, 0}};
+        expect_irradiance(scene, square_irradiance(0.5) + PI / 25 * 0.6, 0.03);
+    }
+}
+
+static void a_mirror_shows_a_lamp_that_the_camera_does_not_see(void **state) {
+    Scene *scene = *state;
+    Lamp lamp = {{0, 2, 0}, {0, -1, 0}, {PI_F, PI_F, PI_F}, 0.5f, 2 * PI_F, 0};
+    scene->snapshot.lamps = &lamp, scene->snapshot.lamp_count = 1;
+    scene->snapshot.camera.transform.origin.y = 4;
+    scene->materials[0].constant[CHANNEL_METALLIC] = 1;
+    expect_near("half of the lamp's radiance", draw(scene, 1).mean, 2, 1e-4);
+}
+
+static void the_clamp_limits_only_indirect_light(void **state) {
+    Scene *scene = *state;
+    scene->snapshot.film.clamp = 3;
+    scene->snapshot.sky.color = grey(100);
+    expect_irradiance(scene, 100 * PI, 1e-4);
+    // By way of a mirror overhead, which is too small to shade the floor.
+    add(scene, SHAPE_MESH, (Affine){{1e-3, 0, 0}, {0, -1, 0}, {0, 0, 1e-3}, {0, 1, 0}}, 1, 0)
+        ->constant[CHANNEL_METALLIC] = 1;
+    scene->snapshot.camera.transform.z.y = -1;
+    expect_near("the clamped light", draw(scene, 1).mean, 3, 1e-3);
+}
+
 static void threads_do_not_change_a_bit(void **state) {
     Scene *scene = *state;
     build_furnace(scene);
@@ -291,6 +338,10 @@ int main(void) {
         SCENE_TEST(a_small_patch_of_sky),
         SCENE_TEST(a_smooth_sky_gets_no_shadow_rays),
         SCENE_TEST(white_things_vanish_in_a_furnace),
+        SCENE_TEST(bent_normals_leave_no_black_rim),
+        SCENE_TEST(lights_work_from_millimetres_to_kilometres),
+        SCENE_TEST(a_mirror_shows_a_lamp_that_the_camera_does_not_see),
+        SCENE_TEST(the_clamp_limits_only_indirect_light),
         SCENE_TEST(threads_do_not_change_a_bit),
         SCENE_TEST(clean_pixels_stop_early_but_unlucky_ones_do_not),
         SCENE_TEST(nan_is_black_and_reported),
