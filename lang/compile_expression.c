@@ -71,7 +71,7 @@ static void compile_logic(Compiler *compiler, const Ast *link, Register left, Re
     emit_landing(compiler, position);
 }
 
-// The instructions that an operator has to itself: for two registers, and for a register and a number.
+// The instructions that an operator has to itself, or 0: for two registers, and for a register and a number.
 typedef struct {
     Opcode registers, number;
 } Forms;

@@ -31,10 +31,11 @@
         DISPATCH();                                                                                                    \
     } while (0)
 
+// Components are loaded one by one, for the reason that registers.h gives.
 #define ARITHMETIC(name, op)                                                                                           \
     name : {                                                                                                           \
         const Value *b = B, *c = C;                                                                                    \
-        const double *u = b->vector, *v = c->vector;                                                                   \
+        const volatile double *u = b->vector, *v = c->vector;                                                          \
         if (LIKELY(b->type == TYPE_NUMBER && c->type == TYPE_NUMBER))                                                  \
             register_set_number(vm, A, u[0] op v[0]);                                                                  \
         else if (b->type == TYPE_VEC3 && c->type == TYPE_VEC3)                                                         \
@@ -48,7 +49,8 @@
         DISPATCH();                                                                                                    \
     }                                                                                                                  \
     name##_NUMBER : {                                                                                                  \
-        const double *u = B->vector, k = instruction->number;                                                          \
+        const volatile double *u = B->vector;                                                                          \
+        const double k = instruction->number;                                                                          \
         if (LIKELY(B->type == TYPE_NUMBER))                                                                            \
             register_set_number(vm, A, u[0] op k);                                                                     \
         else if (B->type == TYPE_VEC3)                                                                                 \
