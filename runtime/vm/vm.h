@@ -25,8 +25,8 @@ typedef struct {
     size_t override_count;
     const volatile sig_atomic_t *interrupted; // optional: once it is set, running code fails soon
     void *context;
-    // The source for `import "name"` in `importer`: the same pointer whenever it is the same file. NULL with an error at
-    // `span` if there is none. `importer` is NULL for the prelude.
+    // The source for `import "name"` in `importer`: the same pointer whenever it is the same file. NULL with an error
+    // at `span` if there is none. `importer` is NULL for the prelude.
     const Source *(*load)(void *context, const Source *importer, const char *name, Span span);
     // One line from `print`, without its line break.
     void (*print)(void *context, const char *line, size_t length);

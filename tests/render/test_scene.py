@@ -29,7 +29,8 @@ class Inheritance(support.AnimTest):
 
     def test_a_shared_group_takes_the_paint_of_each_use(self):
         image = self.render(film(8, 4) + GLOW + FLAT + TILE + """
-            let pair = Group { Group { translate: (0, 0.5, 0), tile }, Group { translate: (0, -0.5, 0), color: 1, tile } }
+            let pair = Group { Group { translate: (0, 0.5, 0), tile }
+              Group { translate: (0, -0.5, 0), color: 1, tile } }
             for i in 0..2 { Group { material: glow, color: 0.25 * (i + 1), translate: (i - 0.5, 0, 0), pair } }""")
         self.assertClose([quarter[0] for quarter in quarters(image)], (0.25, 0.5, 1, 1), 1e-5)
 
