@@ -89,6 +89,7 @@ bool body_add_key(Vm *vm, const Value *values, const Part *parts) {
 
 static bool add_child(Vm *vm, Value child, bool is_in_list) {
     Body *body = vm->interpreter->body;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers
     if (child.type == TYPE_NODE) return body_push(vm, &body->children, value_retain(child).node);
     if (child.type == TYPE_NIL) return true;
     error_about_value(vm, vm_span(vm),
