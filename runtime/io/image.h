@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-// Linear light: four floats a pixel, RGB and alpha.
+// Linear light: four floats a pixel, RGB and alpha. A rendered picture's colour is premultiplied by its alpha.
 typedef struct {
     int width, height;
     float *pixels;

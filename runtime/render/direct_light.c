@@ -21,7 +21,7 @@ static void trace_shadows(Wavefront *wavefront, const uint32_t *lanes, size_t co
         set3(&directions, i, get3(&samples->direction, lanes[i]));
         reach.at[i] = samples->reach.at[lanes[i]];
     }
-    Rays rays = {COLUMNS(origins), COLUMNS(directions), reach.at};
+    Rays rays = {COLUMNS(origins), COLUMNS(directions), reach.at, NULL};
     // Paths from the camera come last in a wave, so if the first lane is one, most likely all are.
     bool coherent = wavefront->travellers.sampler.depth.at[lanes[0]] == 0;
     world_occluded(&wavefront->setting->snapshot->world, &rays, count, coherent, blocked);

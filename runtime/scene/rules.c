@@ -37,6 +37,9 @@ static bool check_turning(Vm *vm, const Node *node) {
 }
 
 static bool check_film(Vm *vm, const Node *node) {
+    double depth = node_value(node, Film_depth).number;
+    if (depth != 8 && depth != 16)
+        return vm_error_at(vm, node_span(node, Film_depth), "`depth` must be 8 or 16, not %.14g", depth);
     Scalar size[2];
     value_spread(vm, node_value(node, Film_size), 2, size);
     return limit_check(vm->host.limits, LIMIT_PIXELS, size[0].number * size[1].number, vm->host.diags,

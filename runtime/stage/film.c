@@ -54,6 +54,11 @@ bool film_read(Vm *vm, const Node *scene, Film *film) {
         .clamp = (float)fmin(setting(films, Film_clamp).number, 1e30),
         .tolerance = (float)setting(films, Film_tolerance).number,
         .seed = (uint32_t)setting(films, Film_seed).number,
+        .method = (Method)choice(films, Film_renderer),
+        .shutter = setting(films, Film_shutter).number,
+        .denoise = setting(films, Film_denoise).boolean,
+        .transparent = setting(films, Film_transparent).boolean,
+        .depth = (int)setting(films, Film_depth).number,
     };
     if (film->duration * film->fps <= MOST_FRAMES) return true;
     return vm_error_at(vm, node_span(find_setter(films, Film_duration), Film_duration),

@@ -46,7 +46,8 @@ void block_load(Block *block, const Rays *rays, size_t first, size_t count) {
         memcpy(rows[3 + axis], rays->direction[axis] + first, count * sizeof(float));
     }
     if (rays->reach) memcpy(rows[6], rays->reach + first, count * sizeof(float));
-    load(block, &(Rays){{rows[0], rows[1], rows[2]}, {rows[3], rows[4], rows[5]}, rays->reach ? rows[6] : NULL}, 0);
+    load(block, &(Rays){{rows[0], rows[1], rows[2]}, {rows[3], rows[4], rows[5]}, rays->reach ? rows[6] : NULL, NULL},
+         0);
 }
 
 VECTORISED static void meet_patch(Block *restrict block, const Patch *restrict patch) {

@@ -8,7 +8,8 @@
 // Structure of arrays: [0] holds every x. Directions have unit length.
 typedef struct {
     const float *origin[3], *direction[3];
-    const float *reach; // how far each ray goes, or NULL for endless
+    const float *reach;  // how far each ray goes, or NULL for endless
+    const float *moment; // when each ray is cast, from 0 as the shutter opens to 1 as it closes; or NULL for 0.5
 } Rays;
 
 #define NO_HIT UINT32_MAX

@@ -120,7 +120,7 @@ static inline Sample describe(const World *world, const Rays *rays, Hit hit, Inp
 // Also checks that a shadow ray agrees.
 static inline Sample trace_reading(const World *world, Vec3 from, Vec3 along, float reach, Inputs wanted) {
     Float3 origin = to_float3(from), direction = to_float3(vec3_normalize(along));
-    Rays rays = {COMPONENTS(origin), COMPONENTS(direction), &reach};
+    Rays rays = {COMPONENTS(origin), COMPONENTS(direction), &reach, NULL};
     Hit hit;
     bool blocked;
     world_intersect(world, &rays, 1, false, &hit);

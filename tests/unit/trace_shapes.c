@@ -157,7 +157,7 @@ static void a_batch_finds_the_nearer_of_two_layers(void **state) {
         five[i] = 5;
         minus_one[i] = -1;
     }
-    Rays rays = {{x, five, zero}, {zero, minus_one, zero}, NULL};
+    Rays rays = {{x, five, zero}, {zero, minus_one, zero}, NULL, NULL};
     for (int ways = 0; ways < WAY_COUNT * WAY_COUNT; ways++) {
         Scene *slab = scene_create(*state, FORM_BOX, ways / WAY_COUNT, scaled_at((Vec3){4, 1.2, 4}, (Vec3){0, 0, 0}));
         Scene *ball = scene_create(*state, FORM_SPHERE, ways % WAY_COUNT, AFFINE_IDENTITY);

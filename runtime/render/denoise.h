@@ -1,0 +1,20 @@
+// Removes the noise from a rendered picture. The result depends on its inputs alone.
+#pragma once
+
+#include "runtime/io/image.h"
+#include "runtime/system/pool.h"
+
+// What each pixel saw, averaged over its samples as its colour was. Both have the picture's size.
+typedef struct {
+    Image
+        albedo; // of the first surface that is not a clear mirror or glass, or the sky's colour held to 1; alpha unused
+    Image normal; // its shading normal, or 0 for the sky; alpha is the variance of the pixel's mean luminance
+} Guides;
+
+// Keeps Open Image Denoise loaded, where it is installed, from frame to frame.
+typedef struct Denoiser Denoiser;
+
+Denoiser *denoiser_create(Pool *pool);
+void denoiser_destroy(Denoiser *denoiser);
+// In place. Leaves alpha as it is.
+void denoise(Denoiser *denoiser, Image *image, const Guides *guides);
