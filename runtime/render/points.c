@@ -1,20 +1,17 @@
 #include "runtime/render/points.h"
 
-// A material has a shader for each of these sets of channels.
-enum {
-    SURFACE_CHANNELS = (1 << CHANNEL_EMISSION) - 1,
-    EMISSION_CHANNELS = 7 << CHANNEL_EMISSION,
-};
-
 static Inputs inputs_of(const Tape *tape) { return tape ? tape_inputs(tape) : 0; }
 
 static Inputs find_materials(Points *points, const Snapshot *snapshot, const Hit *hits, const uint32_t *order) {
     Inputs wanted = 0;
-    const Tape *surface = NULL, *emission = NULL;
+    const Tape *surface = NULL, *emission = NULL, *opacity = NULL;
+    points->any_unlit = false;
     for (size_t i = 0; i < points->count; i++) {
         const Material *material = points->materials[i] = material_of(snapshot, hits[order[i]].look);
         if (material->surface.tape != surface) wanted |= inputs_of(surface = material->surface.tape);
         if (material->emission.tape != emission) wanted |= inputs_of(emission = material->emission.tape);
+        if (material->opacity.tape != opacity) wanted |= inputs_of(opacity = material->opacity.tape);
+        points->any_unlit |= material->unlit;
     }
     return wanted & READS(DEFORMED) ? wanted | READS(POS) : wanted;
 }
@@ -61,7 +58,12 @@ static TapeBatch batch_from(const Points *points, size_t first, size_t count) {
 }
 
 static const Shader *shader_for(const Material *material, uint32_t channels) {
-    return channels == SURFACE_CHANNELS ? &material->surface : &material->emission;
+    switch (channels) {
+    case SURFACE_CHANNELS: return &material->surface;
+    case EMISSION_CHANNELS: return &material->emission;
+    case OPACITY_CHANNELS: return &material->opacity;
+    default: return &material->bump;
+    }
 }
 
 // The channels that the shader's outputs go to.
@@ -83,8 +85,8 @@ static void shade_run(Points *points, Shaders *shaders, uint32_t channels, size_
 
     for (int channel = 0, output = 0; channel < CHANNEL_COUNT; channel++) {
         if (!(outputs_of(materials[0], channels) >> channel & 1)) continue;
-        float most = channel < CHANNEL_EMISSION ? 1 : BRIGHTEST;
-        size_t fault = shaders_take(shaders, output++, count, most, points->channels[channel].at + first);
+        size_t fault = shaders_take_within(shaders, output++, count, channel_range((Channel)channel),
+                                           points->channels[channel].at + first);
         if (fault < count) shaders->nan_span = first_span(shaders->nan_span, &materials[fault]->span);
     }
 }
@@ -111,9 +113,18 @@ VECTORISED static void find_fronts(Points *points) {
 void points_shade_emission(Points *points, Shaders *shaders) {
     const void *constants[BATCH];
     for (size_t i = 0; i < points->count; i++) constants[i] = points->materials[i]->constant;
-    gather_rows(points->channels, constants, sizeof points->materials[0]->constant, points->count);
+    gather_rows(points->channels, constants, CHANNEL_OPACITY * sizeof(float), points->count);
     find_fronts(points);
     shade_runs(points, shaders, EMISSION_CHANNELS);
+    for (size_t i = 0; points->any_unlit && i < points->count; i++)
+        for (int c = 0; points->materials[i]->unlit && c < 3; c++) points->channels[CHANNEL_EMISSION + c].at[i] = 0;
+}
+
+void points_shade_opacity(Points *points, Shaders *shaders) {
+    for (size_t i = 0; i < points->count; i++)
+        points->channels[CHANNEL_OPACITY].at[i] = points->materials[i]->constant[CHANNEL_OPACITY];
+    find_fronts(points);
+    shade_runs(points, shaders, OPACITY_CHANNELS);
 }
 
 void points_shade(Points *points, Shaders *shaders) {

@@ -12,10 +12,11 @@ typedef struct {
     const Material *materials[BATCH];
     Float3s world, facet, normal;
     Floats clearance;
+    bool any_unlit;
 
     // Set by points_shade.
     Floats front;                   // 1 where the view is from outside, else 0
-    Floats channels[CHANNEL_COUNT]; // each within its range
+    Floats channels[CHANNEL_COUNT]; // each within its range; an unlit material has no emission
 
     // Set only for shaders that read them.
     Float3s pos, color;
@@ -26,10 +27,12 @@ typedef struct {
 // Describes hits[order[i]] in lane i, for 1 to BATCH lanes. `rays` is NULL for hits from world_point.
 void points_locate(Points *points, const Snapshot *snapshot, const Rays *rays, const Hit *hits, const uint32_t *order,
                    size_t count);
-// Evaluates every channel. A tape runs once for each run of neighbours that share it.
+// Evaluates every channel but opacity and bump. A tape runs once for each run of neighbours that share it.
 void points_shade(Points *points, Shaders *shaders);
 // Evaluates only the emission.
 void points_shade_emission(Points *points, Shaders *shaders);
+// Evaluates only the opacity, and leaves the other channels as they are.
+void points_shade_opacity(Points *points, Shaders *shaders);
 
 LANE_FUNCTION Float3 points_channel3(const Points *points, Channel first, size_t i) {
     return (Float3){points->channels[first].at[i], points->channels[first + 1].at[i],
@@ -43,14 +46,4 @@ static inline const Material *material_of(const Snapshot *snapshot, uint32_t loo
 static inline Float3 material_constant_emission(const Material *material) {
     const float *emission = &material->constant[CHANNEL_EMISSION];
     return (Float3){emission[0], emission[1], emission[2]};
-}
-
-static inline bool material_emits(const Material *material) {
-    return material->emission.tape || largest(material_constant_emission(material)) > 0;
-}
-
-// Whether it may have a specular lobe.
-static inline bool material_is_glossy(const Material *material) {
-    return material->varying & (1u << CHANNEL_METALLIC | 1u << CHANNEL_SPECULAR) ||
-           material->constant[CHANNEL_METALLIC] > 0 || material->constant[CHANNEL_SPECULAR] > 0;
 }

@@ -8,22 +8,26 @@ void shaders_run(Shaders *shaders, const Tape *tape, const TapeBatch *batch) {
     tape_run(tape, shaders->scratch, batch, outputs);
 }
 
-VECTORISED static bool copy_clamped(const float *restrict from, size_t count, float most, float *restrict to) {
+VECTORISED static bool copy_clamped(const float *restrict from, size_t count, Range range, float *restrict to) {
     int faults = 0;
     for (size_t i = 0; i < count; i++) {
         bool finite = fabsf(from[i]) <= FLT_MAX;
-        to[i] = lesser(greater(finite ? from[i] : 0, 0), most);
+        to[i] = lesser(greater(finite ? from[i] : 0, range.least), range.most);
         faults += finite ? 0 : 1;
     }
     return faults == 0;
 }
 
-size_t shaders_take(const Shaders *shaders, int output, size_t count, float most, float *to) {
+size_t shaders_take_within(const Shaders *shaders, int output, size_t count, Range range, float *to) {
     const float *from = shaders->outputs[output].at;
-    if (copy_clamped(from, count, most, to)) return count;
+    if (copy_clamped(from, count, range, to)) return count;
     size_t lane = 0;
     while (isfinite(from[lane])) lane++;
     return lane;
+}
+
+size_t shaders_take(const Shaders *shaders, int output, size_t count, float most, float *to) {
+    return shaders_take_within(shaders, output, count, (Range){0, most}, to);
 }
 
 const Span *first_span(const Span *a, const Span *b) { return !a || (b && b->start < a->start) ? b : a; }

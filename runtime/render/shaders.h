@@ -4,8 +4,6 @@
 #include "runtime/render/batch.h"
 #include "runtime/render/snapshot.h"
 
-#define BRIGHTEST 1e18f // radiance is clamped to this, so that its square is finite
-
 // One for each thread.
 typedef struct {
     TapeScratch *scratch;
@@ -18,5 +16,7 @@ void shaders_run(Shaders *shaders, const Tape *tape, const TapeBatch *batch);
 // Copies an output to exactly `count` floats, clamped to 0..most. NaN and infinity become 0; returns the first lane
 // that had one, or `count`.
 size_t shaders_take(const Shaders *shaders, int output, size_t count, float most, float *to);
+// The same for any range.
+size_t shaders_take_within(const Shaders *shaders, int output, size_t count, Range range, float *to);
 // Of two spans, either of which may be NULL, the one to report.
 const Span *first_span(const Span *a, const Span *b);

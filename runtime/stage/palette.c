@@ -2,23 +2,37 @@
 
 #include "lang/base/hash.h"
 
+// A material's scalars are its channels, and then its flag.
+enum { SLOT_UNLIT = CHANNEL_COUNT, SLOT_COUNT };
+
+static const uint32_t shader_channels[] = {SURFACE_CHANNELS, EMISSION_CHANNELS, OPACITY_CHANNELS, BUMP_CHANNELS};
+enum { SHADER_COUNT = COUNT_OF(shader_channels) };
+
 static const struct {
     PropertyId property;
-    Channel channel;
+    int channel;
     int width;
 } sources[] = {
-    {Material_color, CHANNEL_COLOR, 3},       {Material_roughness, CHANNEL_ROUGHNESS, 1},
-    {Material_metallic, CHANNEL_METALLIC, 1}, {Material_specular, CHANNEL_SPECULAR, 1},
+    {Material_color, CHANNEL_COLOR, 3},
+    {Material_roughness, CHANNEL_ROUGHNESS, 1},
+    {Material_metallic, CHANNEL_METALLIC, 1},
+    {Material_specular, CHANNEL_SPECULAR, 1},
+    {Material_transmission, CHANNEL_TRANSMISSION, 1},
+    {Material_translucency, CHANNEL_TRANSLUCENCY, 1},
+    {Material_ior, CHANNEL_IOR, 1},
     {Material_emission, CHANNEL_EMISSION, 3},
+    {Material_opacity, CHANNEL_OPACITY, 1},
+    {Material_bump, CHANNEL_BUMP, 1},
+    {Material_unlit, SLOT_UNLIT, 1},
 };
 
 // What a material needs to be brought to another time.
 typedef struct Finish {
     uint32_t material;
     bool reads_time, is_set;
-    Formula surface, emission;
-    Scalar channels[CHANNEL_COUNT]; // retained
-    float params[];                 // the surface's, then the emission's
+    Formula formulas[SHADER_COUNT];
+    Scalar channels[SLOT_COUNT]; // retained
+    float params[];              // of each formula in turn
 } Finish;
 
 uint64_t paint_digest(const Paint *paint) {
@@ -47,7 +61,7 @@ static Span read_channels(Vm *vm, const Paint *paint, Scalar *channels) {
         Substitution inherited = {.inputs = READS(TIME) | READS(COLOR),
                                   .values[INPUT_TIME] = {paint->material_clock},
                                   .values[INPUT_COLOR] = {paint->color[0], paint->color[1], paint->color[2]}};
-        graph_substitute(vm->graph, &inherited, channels, CHANNEL_COUNT, channels);
+        graph_substitute(vm->graph, &inherited, channels, SLOT_COUNT, channels);
     }
     for (int i = 0; !has_color && i < 3; i++) channels[CHANNEL_COLOR + i] = paint->color[i];
     return span;
@@ -73,27 +87,39 @@ static Formula formula_of(Vm *vm, const Scalar *channels, uint32_t chosen) {
 }
 
 static Finish *finish_create(Vm *vm, const Scalar *channels, Material *material) {
-    const uint32_t before_emission = (1u << CHANNEL_EMISSION) - 1;
     material->varying = varying_channels(channels);
-    Formula surface = formula_of(vm, channels, material->varying & before_emission);
-    Formula emission = formula_of(vm, channels, material->varying & ~before_emission);
-    Finish *finish = mem_zeroed(1, sizeof *finish + (surface.param_count + emission.param_count) * sizeof(float));
-    finish->surface = surface;
-    finish->emission = emission;
-    for (int i = 0; i < CHANNEL_COUNT; i++) {
+    Formula formulas[SHADER_COUNT];
+    size_t param_count = 0;
+    for (int i = 0; i < SHADER_COUNT; i++) {
+        formulas[i] = formula_of(vm, channels, material->varying & shader_channels[i]);
+        param_count += formulas[i].param_count;
+    }
+    Finish *finish = mem_zeroed(1, sizeof *finish + param_count * sizeof(float));
+    Shader *shaders[SHADER_COUNT] = {&material->surface, &material->emission, &material->opacity, &material->bump};
+    for (size_t i = 0, first = 0; i < SHADER_COUNT; first += formulas[i++].param_count) {
+        finish->formulas[i] = formulas[i];
+        *shaders[i] = (Shader){formulas[i].tape, finish->params + first};
+    }
+    for (int i = 0; i < SLOT_COUNT; i++) {
         scalar_retain(finish->channels[i] = channels[i]);
         finish->reads_time |= (scalar_inputs(channels[i]) & READS(TIME)) != 0;
     }
-    material->surface = (Shader){surface.tape, finish->params};
-    material->emission = (Shader){emission.tape, finish->params + surface.param_count};
     return finish;
 }
 
 static void finish_destroy(Vm *vm, Finish *finish) {
-    formula_destroy(vm->host.studio->tapes, vm->graph, &finish->surface);
-    formula_destroy(vm->host.studio->tapes, vm->graph, &finish->emission);
-    for (int i = 0; i < CHANNEL_COUNT; i++) scalar_release(vm->graph, finish->channels[i]);
+    for (int i = 0; i < SHADER_COUNT; i++) formula_destroy(vm->host.studio->tapes, vm->graph, &finish->formulas[i]);
+    for (int i = 0; i < SLOT_COUNT; i++) scalar_release(vm->graph, finish->channels[i]);
     free(finish);
+}
+
+static void set_constant(Material *material, int slot, double value) {
+    if (slot == SLOT_UNLIT) {
+        material->unlit = value != 0;
+        return;
+    }
+    Range range = channel_range((Channel)slot);
+    material->constant[slot] = (float)fmin(fmax(value, range.least), range.most);
 }
 
 uint32_t palette_add(Palette *palette, const Context *context, const Paint *paint) {
@@ -102,13 +128,13 @@ uint32_t palette_add(Palette *palette, const Context *context, const Paint *pain
     uint32_t index = (uint32_t)palette->materials.count;
     entry->number = index + 1;
 
-    Scalar channels[CHANNEL_COUNT];
+    Scalar channels[SLOT_COUNT];
     Material material = {.span = read_channels(context->pass->vm, paint, channels)};
     if (!material.span.start) material.span = paint->color_span;
     bool is_plain = true;
-    for (int i = 0; i < CHANNEL_COUNT; i++) {
+    for (int i = 0; i < SLOT_COUNT; i++) {
         is_plain &= scalar_is_plain(channels[i]);
-        material.constant[i] = scalar_is_plain(channels[i]) ? (float)channels[i].number : 0;
+        set_constant(&material, i, scalar_is_plain(channels[i]) ? channels[i].number : 0);
     }
     if (!is_plain) {
         array_push(&palette->finishes, finish_create(context->pass->vm, channels, &material));
@@ -131,12 +157,11 @@ void palette_update(Palette *palette, Vm *vm, double time) {
         if (finish->is_set && !finish->reads_time) continue;
         finish->is_set = true;
         Material *material = &palette->materials.items[finish->material];
-        for (int c = 0; c < CHANNEL_COUNT; c++)
+        for (int c = 0; c < SLOT_COUNT; c++)
             if (!(material->varying >> c & 1))
-                material->constant[c] = (float)scalar_at(vm->graph, finish->channels[c], time);
-        if (finish->surface.tape) formula_params(&finish->surface, vm->graph, time, finish->params);
-        if (finish->emission.tape)
-            formula_params(&finish->emission, vm->graph, time, finish->params + finish->surface.param_count);
+                set_constant(material, c, scalar_at(vm->graph, finish->channels[c], time));
+        for (size_t f = 0, first = 0; f < SHADER_COUNT; first += finish->formulas[f++].param_count)
+            if (finish->formulas[f].tape) formula_params(&finish->formulas[f], vm->graph, time, finish->params + first);
     }
 }
 

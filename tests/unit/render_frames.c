@@ -37,6 +37,8 @@ static Material *add(Scene *scene, ShapeType type, Affine transform, float color
         scene->materials[i].constant[CHANNEL_COLOR + c] = color;
         scene->materials[i].constant[CHANNEL_EMISSION + c] = emission;
     }
+    scene->materials[i].constant[CHANNEL_IOR] = 1.5f;
+    scene->materials[i].constant[CHANNEL_OPACITY] = 1;
     return &scene->materials[i];
 }
 
