@@ -48,14 +48,28 @@ VECTORISED static void place_rays(const Affine *transform, size_t count, Float3s
     }
 }
 
+// Whitted's picture has no noise, so its one sample is at the middle of the pixel, the lens and the shutter.
+static void draw_places(const Film *film, const Sampler *sampler, Decision decision, size_t count, Float2s *u) {
+    if (film->method == METHOD_WHITTED && film->samples == 1)
+        for (size_t i = 0; i < padded(count); i++) set2(u, i, (Float2){0.5f, 0.5f});
+    else
+        sampler_draw(sampler, decision, count, u);
+}
+
+void camera_moments(const Film *film, const Sampler *sampler, size_t count, Floats *moments) {
+    Float2s u;
+    draw_places(film, sampler, DECISION_MOMENT, count, &u);
+    *moments = u.x;
+}
+
 void camera_rays(const Camera *camera, const Film *film, const Sampler *sampler, const Float2s *pixels, size_t count,
                  Float3s *origins, Float3s *directions) {
     Float2s u;
-    sampler_draw(sampler, DECISION_PIXEL, count, &u);
+    draw_places(film, sampler, DECISION_PIXEL, count, &u);
     if (film->filter == FILTER_GAUSSIAN) warp_gaussian(&u, count);
     project_pixels(camera, film, pixels, &u, count, origins, directions);
     if (camera->aperture > 0 && camera->focus > 0) {
-        sampler_draw(sampler, DECISION_LENS, count, &u);
+        draw_places(film, sampler, DECISION_LENS, count, &u);
         defocus(camera, &u, count, origins, directions);
     }
     place_rays(&camera->transform, count, origins, directions);

@@ -4,6 +4,8 @@
 #include "runtime/render/sampler.h"
 #include "runtime/render/snapshot.h"
 
+// When each path is cast, as in Rays.moment. It depends on the sampler's keys and samples alone.
+void camera_moments(const Film *film, const Sampler *sampler, size_t count, Floats *moments);
 // `pixels` are columns and rows, from the top left.
 void camera_rays(const Camera *camera, const Film *film, const Sampler *sampler, const Float2s *pixels, size_t count,
                  Float3s *origins, Float3s *directions);

@@ -15,13 +15,15 @@ VECTORISED static void weigh_samples(LightSamples *samples, const Scattered *bsd
 static void trace_shadows(Wavefront *wavefront, const uint32_t *lanes, size_t count, bool *blocked) {
     const LightSamples *samples = &wavefront->light_samples;
     Float3s origins, directions;
-    Floats reach;
+    Floats reach, moments;
     for (size_t i = 0; i < count; i++) {
         set3(&origins, i, get3(&wavefront->scatterers.receivers.position, lanes[i]));
         set3(&directions, i, get3(&samples->direction, lanes[i]));
         reach.at[i] = samples->reach.at[lanes[i]];
     }
-    Rays rays = {COLUMNS(origins), COLUMNS(directions), reach.at, NULL};
+    bool timed = wavefront->paths->timed;
+    for (size_t i = 0; timed && i < count; i++) moments.at[i] = wavefront->travellers.moment.at[lanes[i]];
+    Rays rays = {COLUMNS(origins), COLUMNS(directions), reach.at, timed ? moments.at : NULL};
     // Paths from the camera come last in a wave, so if the first lane is one, most likely all are.
     bool coherent = wavefront->travellers.sampler.depth.at[lanes[0]] == 0;
     world_occluded(&wavefront->setting->snapshot->world, &rays, count, coherent, blocked);

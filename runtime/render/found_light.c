@@ -24,6 +24,7 @@ static void add_sky(Wavefront *wavefront, const uint32_t *order, const Float3s *
     const SkyTable *table = &wavefront->setting->sky;
     Float3s radiance;
     sky_radiance(&wavefront->setting->snapshot->sky, wavefront->shaders, directions, count, &radiance);
+    if (wavefront->tile.film->denoise) guide_by_sky(wavefront, order, &radiance, count);
     for (size_t i = 0; table->sampled && i < count; i++) {
         float density = wavefront->paths->density[order[i]];
         if (density == 0) continue;
@@ -42,10 +43,29 @@ static void add_suns(Wavefront *wavefront, const uint32_t *order, const Float3s 
     }
 }
 
+// Camera rays leave a hole in the picture. Lists the other paths, and returns how many there are.
+static size_t add_holes(Wavefront *wavefront, const uint32_t *order, size_t count, uint32_t *others) {
+    const Paths *paths = wavefront->paths;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t path = order[i];
+        if (paths->depth[path] > 0)
+            others[kept++] = path;
+        else
+            wavefront->tile.pixels[paths->pixel[path]].uncovered += average(paths_vector(paths->throughput, path));
+    }
+    return kept;
+}
+
 void add_sky_reached(Wavefront *wavefront, const uint32_t *order, size_t count) {
+    uint32_t scattered[BATCH];
+    if (wavefront->tile.film->transparent) {
+        count = add_holes(wavefront, order, count, scattered);
+        order = scattered;
+    }
     const Sky *sky = &wavefront->setting->snapshot->sky;
     bool has_sky = sky->shader.tape || largest(sky->color) > 0, has_sun = wavefront->setting->suns.count > 0;
-    if (!has_sky && !has_sun) return;
+    if (count == 0 || (!has_sky && !has_sun)) return;
     Float3s *directions = &wavefront->escaping;
     for (size_t i = 0; i < count; i++) set3(directions, i, paths_vector(wavefront->paths->direction, order[i]));
     if (has_sky) add_sky(wavefront, order, directions, count);

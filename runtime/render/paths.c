@@ -8,6 +8,7 @@ static inline void put_traveller(Paths *paths, size_t path, const Travellers *tr
     paths->pixel[path] = travellers->pixel.at[lane];
     paths->key[path] = travellers->sampler.key.at[lane];
     paths->sample[path] = travellers->sampler.sample.at[lane];
+    paths->moment[path] = travellers->moment.at[lane];
 }
 
 void paths_append(Paths *paths, const Travellers *travellers, const Receivers *from, const Scattered *along,
@@ -21,12 +22,13 @@ void paths_append(Paths *paths, const Travellers *travellers, const Receivers *f
         put(paths->throughput, path, get3(&travellers->throughput, lane));
         paths->density[path] = along->density.at[lane];
         paths->depth[path] = travellers->sampler.depth.at[lane] + 1;
+        paths->flags[path] = travellers->flags.at[lane];
     }
     paths->count += count;
 }
 
 VECTORISED static void start_paths(Paths *paths, const Travellers *travellers, const Float3s *origins,
-                                   const Float3s *directions, size_t count) {
+                                   const Float3s *directions, uint32_t flags, size_t count) {
     size_t first = paths->count;
     FOR_LANES(i, count) {
         put_traveller(paths, first + i, travellers, i);
@@ -35,13 +37,14 @@ VECTORISED static void start_paths(Paths *paths, const Travellers *travellers, c
         put(paths->throughput, first + i, grey(1));
         paths->density[first + i] = 0;
         paths->depth[first + i] = 0;
+        paths->flags[first + i] = flags;
     }
     paths->count += count;
 }
 
 void paths_start(Paths *paths, const Travellers *travellers, const Float3s *origins, const Float3s *directions,
-                 size_t count) {
-    start_paths(paths, travellers, origins, directions, count);
+                 uint32_t flags, size_t count) {
+    start_paths(paths, travellers, origins, directions, flags, count);
 }
 
 void paths_load(const Paths *paths, const uint32_t *order, size_t count, Travellers *travellers, Float3s *directions) {
@@ -51,13 +54,15 @@ void paths_load(const Paths *paths, const uint32_t *order, size_t count, Travell
         travellers->sampler.key.at[lane] = paths->key[path];
         travellers->sampler.sample.at[lane] = paths->sample[path];
         travellers->sampler.depth.at[lane] = paths->depth[path];
+        travellers->flags.at[lane] = paths->flags[path];
+        travellers->moment.at[lane] = paths->moment[path];
         set3(&travellers->throughput, lane, paths_vector(paths->throughput, path));
         set3(directions, lane, paths_vector(paths->direction, path));
     }
 }
 
 Rays paths_rays(const Paths *paths, size_t first) {
-    Rays rays = {0};
+    Rays rays = {.moment = paths->timed ? paths->moment + first : NULL};
     for (int axis = 0; axis < 3; axis++) {
         rays.origin[axis] = paths->origin[axis] + first;
         rays.direction[axis] = paths->direction[axis] + first;

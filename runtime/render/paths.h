@@ -9,12 +9,20 @@ enum {
     WAVE_ROOM = WAVE + 16 // so that one path's numbers do not all fall in one set of the cache
 };
 
+typedef enum {
+    PATH_IMAGING = 1, // it has met only mirrors and glass, so the camera sees a picture of what it finds
+    PATH_GUIDING = 2, // it has yet to give the denoiser its guides
+} PathFlag;
+
 typedef struct {
     size_t count;
+    bool timed; // the shutter is open; otherwise moments mean nothing
     float origin[3][WAVE_ROOM], direction[3][WAVE_ROOM];
     float throughput[3][WAVE_ROOM];                 // the share of light along the ray that reaches the pixel
     float normal[3][WAVE_ROOM], density[WAVE_ROOM]; // as in a Probe
     uint32_t pixel[WAVE_ROOM], key[WAVE_ROOM], sample[WAVE_ROOM], depth[WAVE_ROOM];
+    uint32_t flags[WAVE_ROOM]; // of PathFlag
+    float moment[WAVE_ROOM];   // as in Rays
 } Paths;
 
 // What a batch of paths carries from one ray to the next.
@@ -22,14 +30,16 @@ typedef struct {
     Words pixel; // in the tile
     Sampler sampler;
     Float3s throughput;
+    Words flags;
+    Floats moment;
 } Travellers;
 
 // Adds the listed lanes, which leave their receivers along the scattered directions.
 void paths_append(Paths *paths, const Travellers *travellers, const Receivers *from, const Scattered *along,
                   const uint32_t *lanes, size_t count);
-// Adds paths that start at the camera.
+// Adds paths that start at the camera, with these PathFlags.
 void paths_start(Paths *paths, const Travellers *travellers, const Float3s *origins, const Float3s *directions,
-                 size_t count);
+                 uint32_t flags, size_t count);
 // Puts path order[i] in lane i, with the direction of its ray.
 void paths_load(const Paths *paths, const uint32_t *order, size_t count, Travellers *travellers, Float3s *directions);
 // The rays of the paths from `first` on.

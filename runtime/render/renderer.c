@@ -17,6 +17,7 @@ struct Renderer {
 typedef struct {
     Renderer *renderer;
     Image *image;
+    Guides guides; // empty unless the film is to be denoised
     RenderProgress *progress;
     void *context;
     size_t tile_count;
@@ -92,6 +93,7 @@ static void draw_tile(Drawing *drawing, size_t index, int thread) {
         drawing->settled += wavefront->tile.settled - before;
     }
     tile_write(&wavefront->tile, drawing->image);
+    if (wavefront->tile.film->denoise) tile_write_guides(&wavefront->tile, &drawing->guides);
     drawing->tiles_done++;
 }
 
@@ -137,7 +139,11 @@ bool renderer_draw(Renderer *renderer, const Snapshot *snapshot, Image *image, R
                        .progress = progress,
                        .context = context,
                        .tile_count = tile_count(&snapshot->film)};
+    if (snapshot->film.denoise)
+        drawing.guides = (Guides){image_create(image->width, image->height), image_create(image->width, image->height)};
     pool_run(renderer->pool, (size_t)pool_size(renderer->pool), draw_tiles, &drawing);
+    image_free(&drawing.guides.albedo);
+    image_free(&drawing.guides.normal);
     lights_free(&renderer->setting.lights);
     *report = collect_report(renderer);
     return !drawing.stopped;

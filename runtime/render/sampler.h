@@ -14,6 +14,7 @@ typedef enum {
     DECISION_SKY,
     DECISION_SCATTER,
     DECISION_ROULETTE,
+    DECISION_MOMENT,
     DECISION_COUNT,
 } Decision;
 

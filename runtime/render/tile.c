@@ -44,6 +44,7 @@ void tile_begin(Tile *tile, const Snapshot *snapshot, size_t index) {
     for (int i = 0; i < tile->width * tile->height; i++) {
         int x = tile->left + i % tile->width, y = tile->top + i / tile->width;
         tile->pixels[i] = (TilePixel){.key = sampler_key(film->seed, snapshot->time, x, y)};
+        if (film->denoise) tile->guides[i] = (GuidePixel){0};
         tile->active[i] = (uint16_t)i;
     }
     tile->settled = tile->end_sample = 0;
@@ -106,13 +107,39 @@ bool tile_next_round(Tile *tile) {
     return kept > 0;
 }
 
+static void write_pixel(const Tile *tile, int pixel, Vec3 color, double alpha, Image *image) {
+    int x = tile->left + pixel % tile->width, y = tile->top + pixel / tile->width;
+    float *out = &image->pixels[4 * ((size_t)y * (size_t)image->width + (size_t)x)];
+    out[0] = (float)color.x, out[1] = (float)color.y, out[2] = (float)color.z, out[3] = (float)alpha;
+}
+
 void tile_write(const Tile *tile, Image *image) {
-    const TilePixel *pixel = tile->pixels;
-    for (int y = tile->top; y < tile->top + tile->height; y++) {
-        float *out = &image->pixels[4 * ((size_t)y * (size_t)image->width + (size_t)tile->left)];
-        for (int x = 0; x < tile->width; x++, pixel++, out += 4) {
-            Float3 mean = to_float3(vec3_scale(vec3_add(pixel->halves[0], pixel->halves[1]), 1.0 / pixel->taken));
-            out[0] = mean.x, out[1] = mean.y, out[2] = mean.z, out[3] = 1;
-        }
+    for (int i = 0; i < tile->width * tile->height; i++) {
+        const TilePixel *pixel = &tile->pixels[i];
+        Vec3 mean = vec3_scale(vec3_add(pixel->halves[0], pixel->halves[1]), 1.0 / pixel->taken);
+        write_pixel(tile, i, mean, fmax(1 - pixel->uncovered / pixel->taken, 0), image);
+    }
+}
+
+// From the spread of the buckets. A lone sample is taken to be as uncertain as it is bright.
+static double variance_of_mean(const GuidePixel *guide, uint32_t taken) {
+    uint32_t used = taken < BUCKETS ? taken : BUCKETS;
+    double mean = 0, spread = 0;
+    for (uint32_t i = 0; i < used; i++) mean += guide->luminance[i] / taken;
+    for (uint32_t i = 0; i < used; i++) {
+        uint32_t held = (taken - i + BUCKETS - 1) / BUCKETS;
+        double gap = guide->luminance[i] / held - mean;
+        spread += held * gap * gap;
+    }
+    return used > 1 ? spread / (used - 1) / taken : mean * mean;
+}
+
+void tile_write_guides(const Tile *tile, Guides *guides) {
+    for (int i = 0; i < tile->width * tile->height; i++) {
+        const GuidePixel *guide = &tile->guides[i];
+        uint32_t taken = tile->pixels[i].taken;
+        Vec3 albedo = vec3_scale(guide->albedo, 1.0 / taken);
+        write_pixel(tile, i, (Vec3){fmin(albedo.x, 1), fmin(albedo.y, 1), fmin(albedo.z, 1)}, 1, &guides->albedo);
+        write_pixel(tile, i, vec3_scale(guide->normal, 1.0 / taken), variance_of_mean(guide, taken), &guides->normal);
     }
 }

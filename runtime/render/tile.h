@@ -4,7 +4,7 @@
 // is taken in the same order on any number of threads.
 #pragma once
 
-#include "runtime/io/image.h"
+#include "runtime/render/denoise.h"
 #include "runtime/render/sampler.h"
 #include "runtime/render/snapshot.h"
 
@@ -12,20 +12,29 @@ enum {
     MAX_TILE_SIDE = 32,
     MAX_TILE_PIXELS = MAX_TILE_SIDE * MAX_TILE_SIDE,
     HALF_RUN = 8, // samples go to a pixel's two sums by turns, in stratified runs of this many
+    BUCKETS = 8,  // for the denoiser, they also go to this many sums by turns
 };
 
 typedef struct {
-    Vec3 halves[2]; // their difference measures the noise
-    uint32_t key;   // for the sampler
-    uint32_t taken; // samples, once the round is over
-    bool scattered; // one of its paths has met a surface
+    Vec3 halves[2];   // their difference measures the noise
+    double uncovered; // how many of its samples saw a transparent background
+    uint32_t key;     // for the sampler
+    uint32_t taken;   // samples, once the round is over
+    bool scattered;   // one of its paths has met a surface
 } TilePixel;
+
+// Sums over a pixel's samples, kept only for the denoiser.
+typedef struct {
+    Vec3 albedo, normal;
+    double luminance[BUCKETS];
+} GuidePixel;
 
 // Samples are taken in rounds. Between two rounds, pixels that are clean enough drop out.
 typedef struct {
     const Film *film;
     int left, top, width, height;
     TilePixel pixels[MAX_TILE_PIXELS];
+    GuidePixel guides[MAX_TILE_PIXELS];
     uint16_t active[MAX_TILE_PIXELS]; // the pixels in this round
     uint32_t active_count;
     uint32_t first_sample, end_sample; // of this round
@@ -42,6 +51,15 @@ size_t tile_take(Tile *tile, size_t most, Words *pixels, Float2s *places, Sample
 // Call when every path of the round has ended. False if the tile is finished.
 bool tile_next_round(Tile *tile);
 void tile_write(const Tile *tile, Image *image);
+// The film is to be denoised.
+void tile_write_guides(const Tile *tile, Guides *guides);
+
+static inline void tile_guide(Tile *tile, uint32_t pixel, Float3 albedo, Float3 normal) {
+    if (!(taxicab_length(albedo) + taxicab_length(normal) < INFINITY)) return;
+    GuidePixel *guide = &tile->guides[pixel];
+    guide->albedo = vec3_add(guide->albedo, to_vec3(albedo));
+    guide->normal = vec3_add(guide->normal, to_vec3(normal));
+}
 
 // Adds the light that a path found after scattering `scatterings` times.
 static inline void tile_add(Tile *tile, uint32_t pixel, uint32_t sample, uint32_t scatterings, Float3 light) {
@@ -50,4 +68,6 @@ static inline void tile_add(Tile *tile, uint32_t pixel, uint32_t sample, uint32_
     if (limit > 0 && peak > limit && scatterings > 1) light = float3_scale(light, limit / peak);
     Vec3 *sum = &tile->pixels[pixel].halves[sample / HALF_RUN % 2];
     *sum = vec3_add(*sum, to_vec3(light));
+    if (tile->film->denoise)
+        tile->guides[pixel].luminance[sample % BUCKETS] += float3_dot(light, (Float3){0.2126f, 0.7152f, 0.0722f});
 }

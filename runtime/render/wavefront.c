@@ -12,6 +12,7 @@ void wavefront_begin(Wavefront *wavefront, size_t tile_index) {
     wavefront->paths = &wavefront->waves[0];
     wavefront->survivors = &wavefront->waves[1];
     wavefront->paths->count = 0;
+    wavefront->paths->timed = wavefront->survivors->timed = wavefront->tile.film->shutter > 0;
 }
 
 static void refill(Wavefront *wavefront) {
@@ -19,12 +20,14 @@ static void refill(Wavefront *wavefront) {
     Travellers *fresh = &wavefront->travellers;
     Float2s places = {0};
     Float3s origins, directions;
+    uint32_t flags = PATH_IMAGING | (snapshot->film.denoise ? PATH_GUIDING : 0);
     for (;;) {
         size_t room = next_batch(WAVE - wavefront->paths->count);
         size_t count = tile_take(&wavefront->tile, room, &fresh->pixel, &places, &fresh->sampler);
         if (count == 0) return;
+        if (wavefront->paths->timed) camera_moments(&snapshot->film, &fresh->sampler, count, &fresh->moment);
         camera_rays(&snapshot->camera, &snapshot->film, &fresh->sampler, &places, count, &origins, &directions);
-        paths_start(wavefront->paths, fresh, &origins, &directions, count);
+        paths_start(wavefront->paths, fresh, &origins, &directions, flags, count);
     }
 }
 
@@ -88,6 +91,7 @@ static void shade(Wavefront *wavefront, const uint32_t *order, size_t count) {
 
     end_spent_paths(&wavefront->travellers, (uint32_t)setting->snapshot->film.bounces, count);
     scatter_prepare(&wavefront->scatterers, points, setting->albedo);
+    if (setting->snapshot->film.denoise) guide_by_surfaces(wavefront);
     add_direct_light(wavefront);
     scatter(wavefront, count);
 }

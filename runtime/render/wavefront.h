@@ -52,3 +52,8 @@ void add_sky_reached(Wavefront *wavefront, const uint32_t *order, size_t count);
 void add_emission_hit(Wavefront *wavefront, const uint32_t *order);
 // Adds the light that reaches the batch's scatterers straight from each family of lights.
 void add_direct_light(Wavefront *wavefront);
+
+// Gives the denoiser the batch's scatterers, for the paths that are still guiding.
+void guide_by_surfaces(Wavefront *wavefront);
+// The same for paths that left the scene, and found this radiance.
+void guide_by_sky(Wavefront *wavefront, const uint32_t *order, const Float3s *radiance, size_t count);
