@@ -148,13 +148,15 @@ lint:
 	$(call install_packages,build test lint)
 	@clang-format --dry-run --Werror $(SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES) $(HEADERS)
 	flake8 tests
-	@$(MAKE) programs tidy BUILD=$(BUILD)/lint CFLAGS='-O2 -Werror'
+	@$(MAKE) tidy BUILD=$(BUILD)/lint
 
-tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(CLI_SOURCES))
+TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES))
+tidy: $(TIDY_STAMPS)
 
-# The object stands for the headers that its source includes.
-$(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
+$(BUILD)/%.tidy: %.c .clang-tidy
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $@.d $<
 	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
 	@touch $@
 
--include $(OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d) $(UNIT_PROGRAMS:=.d)
+-include $(OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d) $(UNIT_PROGRAMS:=.d) $(TIDY_STAMPS:=.d)

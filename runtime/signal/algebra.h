@@ -18,8 +18,8 @@ typedef struct {
 } SAffine;
 
 // Exact at multiples of 90 degrees, for a plain angle.
-Scalar s_sin_degrees(Graph *graph, Scalar degrees);
-Scalar s_cos_degrees(Graph *graph, Scalar degrees);
+Scalar s_sin_degrees(Graph *graph, Scalar angle);
+Scalar s_cos_degrees(Graph *graph, Scalar angle);
 
 // Vectors
 
@@ -109,11 +109,11 @@ SQuat squat_arc(Graph *graph, SQuat a, SQuat b, Scalar t);
 Scalar squat_angle_between(Graph *graph, SQuat a, SQuat b);
 
 // The axis need not have unit length. A zero axis gives no turn.
-SQuat squat_axis_angle(Graph *graph, SVec3 axis, Scalar degrees);
+SQuat squat_axis_angle(Graph *graph, SVec3 axis, Scalar angle);
 // About X, Y or Z, for an axis of 0, 1 or 2.
-SQuat squat_about(Graph *graph, int axis, Scalar degrees);
+SQuat squat_about(Graph *graph, int axis, Scalar angle);
 // A unit axis, +Y if there is no turn, and an angle from 0 to 180.
-void squat_to_axis_angle(Graph *graph, SQuat q, SVec3 *axis, Scalar *degrees);
+void squat_to_axis_angle(Graph *graph, SQuat q, SVec3 *axis, Scalar *angle);
 
 // Whether `order` is three axes, all upper or all lower case, with no axis twice in a row.
 bool euler_order_is_valid(const char *order);

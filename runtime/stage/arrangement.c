@@ -98,7 +98,8 @@ static Assembly *assembly_of(const Context *context, const Node *node, size_t us
     Assembly *assembly = assets_find(assets, digest);
     if (assembly) return assembly;
     assembly = mem_alloc(1, sizeof *assembly);
-    *assembly = (Assembly){.asset = {assembly_destroy, value_of((Object *)&node->object)}, .bounds = BOUNDS_EMPTY};
+    *assembly = (Assembly){.asset = {.destroy = assembly_destroy, .source = value_of((Object *)&node->object)},
+                           .bounds = BOUNDS_EMPTY};
     Assembler assembler = {.visitor = {.shape = assemble_shape}, .assembly = assembly};
     Context own_space = *context;
     own_space.transform = AFFINE_IDENTITY;

@@ -3,9 +3,11 @@
 #include "runtime/vm/interpreter.h"
 
 // Adds an item to one of a body's arrays, whose growth counts against the limit on memory.
+// NOLINTBEGIN(bugprone-sizeof-expression): the items may be pointers
 #define body_push(vm, array, ...)                                                                                      \
     (charge_growth(vm, (array)->count, (array)->capacity, sizeof *(array)->items) &&                                   \
      (array_push(array, __VA_ARGS__), true))
+// NOLINTEND(bugprone-sizeof-expression)
 
 static bool charge_growth(Vm *vm, size_t count, size_t capacity, size_t item_size) {
     if (count < capacity) return true;
