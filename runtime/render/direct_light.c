@@ -12,6 +12,17 @@ VECTORISED static void weigh_samples(LightSamples *samples, const Scattered *bsd
     }
 }
 
+// Dims the listed samples by the cut-outs in their way.
+static void shadow_partly(Wavefront *wavefront, const Rays *rays, const uint32_t *lanes, size_t count, bool *blocked) {
+    Float3s *weights = &wavefront->light_samples.weight;
+    float shares[BATCH];
+    cutouts_transmittance(wavefront_caster(wavefront), rays, count, shares);
+    for (size_t i = 0; i < count; i++) {
+        set3(weights, lanes[i], float3_scale(get3(weights, lanes[i]), shares[i]));
+        blocked[i] = shares[i] == 0;
+    }
+}
+
 static void trace_shadows(Wavefront *wavefront, const uint32_t *lanes, size_t count, bool *blocked) {
     const LightSamples *samples = &wavefront->light_samples;
     Float3s origins, directions;
@@ -24,6 +35,10 @@ static void trace_shadows(Wavefront *wavefront, const uint32_t *lanes, size_t co
     bool timed = wavefront->paths->timed;
     for (size_t i = 0; timed && i < count; i++) moments.at[i] = wavefront->travellers.moment.at[lanes[i]];
     Rays rays = {COLUMNS(origins), COLUMNS(directions), reach.at, timed ? moments.at : NULL};
+    if (wavefront->setting->groups.any_cutout) {
+        shadow_partly(wavefront, &rays, lanes, count, blocked);
+        return;
+    }
     // Paths from the camera come last in a wave, so if the first lane is one, most likely all are.
     bool coherent = wavefront->travellers.sampler.depth.at[lanes[0]] == 0;
     world_occluded(&wavefront->setting->snapshot->world, &rays, count, coherent, blocked);

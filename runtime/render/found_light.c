@@ -89,3 +89,13 @@ void add_emission_hit(Wavefront *wavefront, const uint32_t *order) {
         add_found(wavefront, path, float3_scale(points_channel3(points, CHANNEL_EMISSION, lanes[i]), weight));
     }
 }
+
+void add_unlit_hit(Wavefront *wavefront, const uint32_t *order) {
+    const Points *points = &wavefront->points;
+    for (size_t i = 0; i < points->count; i++) {
+        if (!points->materials[i]->unlit) continue;
+        if (wavefront->travellers.flags.at[i] & PATH_IMAGING)
+            add_found(wavefront, order[i], points_channel3(points, CHANNEL_COLOR, i));
+        set3(&wavefront->travellers.throughput, i, grey(0));
+    }
+}

@@ -8,7 +8,7 @@ enum { MAX_GROUPS = 256 };
 // Groups are numbered as they first appear, so that no order depends on an address.
 void groups_prepare(Groups *groups, const Snapshot *snapshot) {
     array_reserve(&groups->of_material, snapshot->material_count);
-    groups->any_glossy = false;
+    groups->any_glossy = groups->any_cutout = groups->any_unlit = false;
     Map numbers = {0};
     for (size_t i = 0; i < snapshot->material_count; i++) {
         const Material *material = &snapshot->materials[i];
@@ -18,6 +18,8 @@ void groups_prepare(Groups *groups, const Snapshot *snapshot) {
         if (entry->number == 0) entry->number = numbers.count;
         groups->of_material.items[i] = (uint8_t)((entry->number - 1) % MAX_GROUPS);
         groups->any_glossy |= glossy;
+        groups->any_cutout |= material_is_cutout(material);
+        groups->any_unlit |= material->unlit;
     }
     groups->count = numbers.count < MAX_GROUPS ? (int)numbers.count : MAX_GROUPS;
     map_free(&numbers);
@@ -35,12 +37,14 @@ static void sort_landed(const Groups *groups, const Snapshot *snapshot, const Hi
     for (size_t i = 0; i < out->landed_count; i++) out->landed[starts[group[i]]++] = paths[i];
 }
 
+static bool shines(const Material *material) { return material->unlit || material_emits(material); }
+
 void groups_sort(const Groups *groups, const Snapshot *snapshot, const Paths *paths, const Hit *hits, Outcomes *out) {
     size_t escaped = 0, landed = 0;
     uint32_t bounces = (uint32_t)snapshot->film.bounces;
     for (uint32_t path = 0; path < paths->count; path++) {
         bool hit = hits[path].look != NO_HIT;
-        if (paths->depth[path] >= bounces && hit && !material_emits(material_of(snapshot, hits[path].look))) continue;
+        if (paths->depth[path] >= bounces && hit && !shines(material_of(snapshot, hits[path].look))) continue;
         out->escaped[escaped] = out->landed[landed] = path;
         escaped += !hit;
         landed += hit;

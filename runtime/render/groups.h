@@ -8,7 +8,7 @@
 typedef struct {
     ARRAY(uint8_t) of_material; // its group; when there are very many tapes, several share one
     int count;
-    bool any_glossy;
+    bool any_glossy, any_cutout, any_unlit;
 } Groups;
 
 // The paths of a wave, by what their rays met.
@@ -19,5 +19,5 @@ typedef struct {
 } Outcomes;
 
 void groups_prepare(Groups *groups, const Snapshot *snapshot);
-// Leaves out a path that may not scatter again and whose surface does not emit.
+// Leaves out a path that may not scatter again and whose surface gives no light of its own.
 void groups_sort(const Groups *groups, const Snapshot *snapshot, const Paths *paths, const Hit *hits, Outcomes *out);

@@ -5,8 +5,8 @@
 #define CLEAR_ROUGHNESS 0.08f
 
 static bool is_clear(const Points *points, size_t i) {
-    return points->channels[CHANNEL_ROUGHNESS].at[i] < CLEAR_ROUGHNESS &&
-           points->channels[CHANNEL_METALLIC].at[i] > 0.5f;
+    return points->channels[CHANNEL_ROUGHNESS].at[i] < CLEAR_ROUGHNESS && points_specular_body(points, i) &&
+           !points->materials[i]->unlit;
 }
 
 static Float3 held_to_one(Float3 color) { return (Float3){saturate(color.x), saturate(color.y), saturate(color.z)}; }

@@ -67,7 +67,11 @@ void lights_shade(const Lights *lights, LightShading shading, const uint32_t *wh
     }
     points_locate(shading.points, lights->snapshot, NULL, hits, order, count);
     points_shade_emission(shading.points, shading.shaders);
-    for (size_t i = 0; i < count; i++) radiance[i] = points_channel3(shading.points, CHANNEL_EMISSION, i);
+    // A ray stops at a cut-out as often as its opacity says, so a light sample must be worth that much less.
+    points_shade_opacity(shading.points, shading.shaders);
+    for (size_t i = 0; i < count; i++)
+        radiance[i] = float3_scale(points_channel3(shading.points, CHANNEL_EMISSION, i),
+                                   shading.points->channels[CHANNEL_OPACITY].at[i]);
 }
 
 // Where on a light a ray ends, in the form that lights_shade takes.

@@ -62,7 +62,7 @@ static void add_instance(Lights *lights, Light light, const Instance *instance) 
     for (light.part = 0; light.part < count; light.part++) {
         const Material *material = material_of(lights->snapshot, instance->first_look + light.part);
         if (!material_emits(material)) continue;
-        light.textured = material->emission.tape != NULL;
+        light.textured = material->emission.tape || material_is_cutout(material);
         light.shape.emission = light.textured ? grey(1) : material_constant_emission(material);
         Affine transform = affine_mul(&instance->transform, &parts[light.part].transform);
         add_part(lights, light, parts[light.part].shape, &transform);

@@ -1,5 +1,7 @@
 #include "runtime/render/paths.h"
 
+#include <string.h>
+
 static inline void put(float columns[3][WAVE_ROOM], size_t path, Float3 v) {
     columns[0][path] = v.x, columns[1][path] = v.y, columns[2][path] = v.z;
 }
@@ -59,6 +61,12 @@ void paths_load(const Paths *paths, const uint32_t *order, size_t count, Travell
         set3(&travellers->throughput, lane, paths_vector(paths->throughput, path));
         set3(directions, lane, paths_vector(paths->direction, path));
     }
+}
+
+void paths_samplers(const Paths *paths, size_t first, size_t count, Sampler *sampler) {
+    memcpy(sampler->key.at, paths->key + first, count * sizeof *paths->key);
+    memcpy(sampler->sample.at, paths->sample + first, count * sizeof *paths->sample);
+    memcpy(sampler->depth.at, paths->depth + first, count * sizeof *paths->depth);
 }
 
 Rays paths_rays(const Paths *paths, size_t first) {

@@ -42,6 +42,8 @@ void paths_start(Paths *paths, const Travellers *travellers, const Float3s *orig
                  uint32_t flags, size_t count);
 // Puts path order[i] in lane i, with the direction of its ray.
 void paths_load(const Paths *paths, const uint32_t *order, size_t count, Travellers *travellers, Float3s *directions);
+// The samplers of up to BATCH paths from `first` on.
+void paths_samplers(const Paths *paths, size_t first, size_t count, Sampler *sampler);
 // The rays of the paths from `first` on.
 Rays paths_rays(const Paths *paths, size_t first);
 

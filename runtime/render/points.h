@@ -39,6 +39,17 @@ LANE_FUNCTION Float3 points_channel3(const Points *points, Channel first, size_t
                     points->channels[first + 2].at[i]};
 }
 
+// Whether it is mostly metal or glass, which have no diffuse lobe.
+static inline bool points_specular_body(const Points *points, size_t i) {
+    return (1 - points->channels[CHANNEL_METALLIC].at[i]) * (1 - points->channels[CHANNEL_TRANSMISSION].at[i]) < 0.5f;
+}
+
+// Just clear of the surface, on the side away from the viewer.
+static inline Float3 points_behind(const Points *points, size_t i) {
+    float side = 1 - 2 * points->front.at[i];
+    return float3_step(get3(&points->world, i), get3(&points->facet, i), side * points->clearance.at[i]);
+}
+
 static inline const Material *material_of(const Snapshot *snapshot, uint32_t look) {
     return &snapshot->materials[snapshot->looks[look].material];
 }

@@ -15,6 +15,7 @@ typedef enum {
     DECISION_SCATTER,
     DECISION_ROULETTE,
     DECISION_MOMENT,
+    DECISION_OPACITY,
     DECISION_COUNT,
 } Decision;
 

@@ -5,6 +5,9 @@
 // Paths that have scattered this often play Russian roulette.
 enum { ROULETTE_DEPTH = 3 };
 
+// Metal and glass up to this roughness still show a picture of what is around them.
+#define IMAGING_ROUGHNESS 0.4f
+
 static size_t next_batch(size_t left) { return left < BATCH ? left : BATCH; }
 
 void wavefront_begin(Wavefront *wavefront, size_t tile_index) {
@@ -40,6 +43,20 @@ static void trace(Wavefront *wavefront, size_t first, size_t end, bool from_came
         wavefront->tile.pixels[wavefront->paths->pixel[path]].scattered |= wavefront->hits[path].look != NO_HIT;
 }
 
+static void pass_cutouts(Wavefront *wavefront) {
+    const Paths *paths = wavefront->paths;
+    Sampler *sampler = &wavefront->travellers.sampler;
+    for (size_t first = 0; first < paths->count; first += BATCH) {
+        size_t count = next_batch(paths->count - first);
+        Rays rays = paths_rays(paths, first);
+        Float2s u;
+        float shares[BATCH];
+        paths_samplers(paths, first, count, sampler);
+        sampler_draw(sampler, DECISION_OPACITY, count, &u);
+        cutouts_pass(wavefront_caster(wavefront), &rays, u.x.at, count, wavefront->hits + first, shares);
+    }
+}
+
 VECTORISED static void reverse_directions(Float3s *directions, size_t count) {
     FOR_LANES(i, count) set3(directions, i, float3_scale(get3(directions, i), -1));
 }
@@ -65,11 +82,20 @@ VECTORISED static void play_roulette(Travellers *travellers, const Float3s *weig
     }
 }
 
+static void end_imaging(Travellers *travellers, const Points *points, const Scattered *scattered) {
+    for (size_t i = 0; i < points->count; i++) {
+        bool mirrors =
+            points_specular_body(points, i) && points->channels[CHANNEL_ROUGHNESS].at[i] <= IMAGING_ROUGHNESS;
+        if (!mirrors && scattered->density.at[i] > 0) travellers->flags.at[i] &= ~(uint32_t)PATH_IMAGING;
+    }
+}
+
 static void scatter(Wavefront *wavefront, size_t count) {
     Travellers *travellers = &wavefront->travellers;
     Float2s u;
     sampler_draw(&travellers->sampler, DECISION_SCATTER, count, &u);
     scatter_sample(&wavefront->scatterers, &u, &wavefront->scattered);
+    if (wavefront->setting->groups.any_unlit) end_imaging(travellers, &wavefront->points, &wavefront->scattered);
 
     Floats strength;
     uint32_t lanes[BATCH];
@@ -88,10 +114,11 @@ static void shade(Wavefront *wavefront, const uint32_t *order, size_t count) {
     points_locate(points, setting->snapshot, &rays, wavefront->hits, order, count);
     points_shade(points, wavefront->shaders);
     add_emission_hit(wavefront, order);
-
-    end_spent_paths(&wavefront->travellers, (uint32_t)setting->snapshot->film.bounces, count);
     scatter_prepare(&wavefront->scatterers, points, setting->albedo);
     if (setting->snapshot->film.denoise) guide_by_surfaces(wavefront);
+    if (points->any_unlit) add_unlit_hit(wavefront, order);
+
+    end_spent_paths(&wavefront->travellers, (uint32_t)setting->snapshot->film.bounces, count);
     add_direct_light(wavefront);
     scatter(wavefront, count);
 }
@@ -103,6 +130,7 @@ bool wavefront_step(Wavefront *wavefront) {
     if (paths->count == 0) return tile_next_round(&wavefront->tile);
     trace(wavefront, 0, scattered, false);
     trace(wavefront, scattered, paths->count, true);
+    if (wavefront->setting->groups.any_cutout) pass_cutouts(wavefront);
     add_lamps_passed(wavefront);
 
     Outcomes *outcomes = &wavefront->outcomes;

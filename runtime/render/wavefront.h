@@ -1,9 +1,11 @@
-// The path tracer. One thread keeps a wave of paths in flight for one tile, and each step takes all of them one ray on:
+// The path caster. One thread keeps a wave of paths in flight for one tile, and each step takes all of them one ray on:
 //
-//   refill from the camera -> trace -> group the hits -> for each batch: run shaders, add the light that the rays found
-//   (found_light.c), send shadow rays (direct_light.c), scatter, and keep the paths that survive.
+//   refill from the camera -> trace, and on through cut-outs -> group the hits -> for each batch: run shaders, add the
+//   light that the rays found (found_light.c), send shadow rays (direct_light.c), scatter, and keep the paths that
+//   survive.
 #pragma once
 
+#include "runtime/render/cutouts.h"
 #include "runtime/render/groups.h"
 #include "runtime/render/lights.h"
 #include "runtime/render/sky.h"
@@ -40,6 +42,10 @@ typedef struct {
     LightSamples light_samples;
 } Wavefront;
 
+static inline Caster wavefront_caster(Wavefront *wavefront) {
+    return (Caster){wavefront->setting->snapshot, wavefront->shaders, &wavefront->light_points, &wavefront->rays};
+}
+
 void wavefront_begin(Wavefront *wavefront, size_t tile_index);
 // A millisecond or so of work. False when the tile is finished.
 bool wavefront_step(Wavefront *wavefront);
@@ -50,6 +56,8 @@ void add_lamps_passed(Wavefront *wavefront);
 void add_sky_reached(Wavefront *wavefront, const uint32_t *order, size_t count);
 // Adds the emission of the batch's points, which the paths in `order` hit.
 void add_emission_hit(Wavefront *wavefront, const uint32_t *order);
+// Adds the colour of those of them that are unlit, and ends their paths.
+void add_unlit_hit(Wavefront *wavefront, const uint32_t *order);
 // Adds the light that reaches the batch's scatterers straight from each family of lights.
 void add_direct_light(Wavefront *wavefront);
 
