@@ -137,6 +137,7 @@ static bool flag_limit(Options *options, const Use *use) {
         options->field = true;                                                                                         \
         return true;                                                                                                   \
     }
+SWITCH(denoise)
 SWITCH(draft)
 SWITCH(quiet)
 SWITCH(help)

@@ -35,7 +35,7 @@ typedef struct {
     double time;
     uint32_t seed;
     int width, height, samples;
-    bool draft, quiet;
+    bool denoise, draft, quiet;
 } Options;
 
 // False, with an error, on bad usage. Either way the caller frees the options.

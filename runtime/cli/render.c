@@ -47,6 +47,7 @@ static bool adjust_film(Job *job) {
     }
     if (options->samples) film->samples = options->samples;
     if (options->has_seed) film->seed = options->seed;
+    if (options->denoise) film->denoise = true;
     double pixels = (double)film->width * film->height;
     return limit_check(&options->limits, LIMIT_PIXELS, pixels, &job->session->diags, (Span){0});
 }
