@@ -11,6 +11,7 @@ struct Renderer {
     Setting setting;
     Shaders *shaders;       // by thread
     Wavefront **wavefronts; // by thread, each made when it is first needed
+    Denoiser *denoiser;     // made when it is first needed
 };
 
 // One call of renderer_draw.
@@ -45,6 +46,7 @@ void renderer_destroy(Renderer *renderer) {
     array_free(&renderer->setting.suns);
     sky_table_free(&renderer->setting.sky);
     free(renderer->setting.albedo);
+    denoiser_destroy(renderer->denoiser);
     free(renderer->shaders);
     free(renderer->wavefronts);
     free(renderer);
@@ -142,6 +144,10 @@ bool renderer_draw(Renderer *renderer, const Snapshot *snapshot, Image *image, R
     if (snapshot->film.denoise)
         drawing.guides = (Guides){image_create(image->width, image->height), image_create(image->width, image->height)};
     pool_run(renderer->pool, (size_t)pool_size(renderer->pool), draw_tiles, &drawing);
+    if (snapshot->film.denoise && !drawing.stopped) {
+        if (!renderer->denoiser) renderer->denoiser = denoiser_create(renderer->pool);
+        denoise(renderer->denoiser, image, &drawing.guides);
+    }
     image_free(&drawing.guides.albedo);
     image_free(&drawing.guides.normal);
     lights_free(&renderer->setting.lights);
