@@ -307,6 +307,6 @@ void modules_destroy(Vm *vm);
 // overrides.c
 
 // False if an override names no `param` of any module.
-bool overrides_check(Vm *vm);
+bool overrides_check(Vm *vm, const Program *program);
 // Replaces a param's own value with its override, if it has one.
 bool override_apply(Vm *vm, const String *name, Value *value);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static bool check_override(Vm *vm, const char *name) {
+static bool check_override(Vm *vm, const Program *program, const char *name) {
     const Interpreter *interpreter = vm->interpreter;
     Suggestion suggestion = {.word = name};
     for (size_t i = 0; i < interpreter->modules.count; i++) {
@@ -17,14 +17,15 @@ static bool check_override(Vm *vm, const char *name) {
     }
     Diags *diags = vm->host.diags;
     diag_error(diags, (Span){0}, "-D sets `%s`, but the script has no such `param`", name);
-    const Definition *namesake = names_find(&interpreter->main->definitions, name);
+    const Definition *namesake = names_find(&program->definitions, name);
     if (namesake) return diag_note(diags, namesake->span, "this would have to be a `param`");
     return suggest_hint(&suggestion, diags);
 }
 
-bool overrides_check(Vm *vm) {
+bool overrides_check(Vm *vm, const Program *program) {
     bool are_known = true;
-    for (size_t i = 0; i < vm->host.override_count; i++) are_known &= check_override(vm, vm->host.overrides[i].name);
+    for (size_t i = 0; i < vm->host.override_count; i++)
+        are_known &= check_override(vm, program, vm->host.overrides[i].name);
     return are_known;
 }
 

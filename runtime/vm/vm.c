@@ -33,12 +33,14 @@ bool vm_run(Vm *vm, const Source *source, Value *scene) {
     Module *module = module_load(vm, source, ROLE_SCENE);
     if (!module) return false;
     vm->interpreter->main = module->program;
-    return overrides_check(vm) && module_run(vm, module, scene);
+    return overrides_check(vm, module->program) && module_run(vm, module, scene);
 }
 
 bool vm_eval(Vm *vm, const Source *source, Value *result) {
     Module *module = module_load(vm, source, ROLE_BLOCK);
-    return module && module_run(vm, module, result);
+    if (!module) return false;
+    bool stands_alone = !vm->interpreter->main;
+    return (!stands_alone || overrides_check(vm, module->program)) && module_run(vm, module, result);
 }
 
 static const char *slot_name(void *context, uint32_t slot) { return ((Interpreter *)context)->slots.items[slot].name; }

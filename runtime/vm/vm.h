@@ -50,6 +50,7 @@ void vm_destroy(Vm *vm);
 // Runs a main file and gives its scene, a Group. An override that matches no `param` is an error.
 bool vm_run(Vm *vm, const Source *source, Value *scene);
 // The value of a source that is a block, such as one expression. It sees the names of the main file, if one has run.
+// If none has, it stands for one, and an override that matches no `param` is an error.
 bool vm_eval(Vm *vm, const Source *source, Value *result);
 // Compiles a source, loading what it imports, and lists its bytecode.
 bool vm_disassemble(Vm *vm, const Source *source, Text *out);
