@@ -1,6 +1,7 @@
 #include "runtime/cli/output.h"
 
 #include "runtime/cli/save.h"
+#include "runtime/io/exr.h"
 #include "runtime/io/pfm.h"
 #include "runtime/io/png.h"
 #include "runtime/render/develop.h"
@@ -20,21 +21,27 @@ struct Output {
     Diags *diags;
     Encoder *encode;
     bool overlap;
-    Image canvas;
+    Image next;
 
     // While the writer is busy, these are its own.
     Background writer;
     Image image;
+    bool has_tones;
     char *path;
     int error;
 };
 
 static bool encode_png(const void *content, FILE *stream) {
     const Output *output = content;
-    Bitmap bitmap = develop(&output->image, output->film);
+    Bitmap bitmap = develop(&output->image, output->film, output->has_tones);
     bool done = png_save(&bitmap, stream);
     bitmap_free(&bitmap);
     return done;
+}
+
+static bool encode_exr(const void *content, FILE *stream) {
+    const Output *output = content;
+    return exr_save(&output->image, stream);
 }
 
 static bool encode_pfm(const void *content, FILE *stream) {
@@ -45,7 +52,7 @@ static bool encode_pfm(const void *content, FILE *stream) {
 static const struct {
     const char *extension;
     Encoder *encode;
-} formats[] = {{".png", encode_png}, {".pfm", encode_pfm}};
+} formats[] = {{".png", encode_png}, {".exr", encode_exr}, {".pfm", encode_pfm}};
 
 static Encoder *choose_encoder(const char *path, Diags *diags) {
     struct stat file;
@@ -61,7 +68,8 @@ static Encoder *choose_encoder(const char *path, Diags *diags) {
     if (!*extension && exists && (!S_ISREG(file.st_mode) || save_is_standard_output(path))) return encode_png;
 
     Text known = {0};
-    for (size_t i = 0; i < COUNT_OF(formats); i++) text_format(&known, i ? " or %s" : "%s", formats[i].extension);
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        text_format(&known, "%s%s", i == 0 ? "" : i + 1 < COUNT_OF(formats) ? ", " : " or ", formats[i].extension);
     diag_error(diags, (Span){0}, "cannot write `%s`: the name must end in %s", path, known.chars);
     text_free(&known);
     return NULL;
@@ -100,14 +108,16 @@ Output *output_create(const Pattern *pattern, const Frames *frames, const Film *
 void output_destroy(Output *output) {
     if (!output) return;
     output_finish(output);
-    image_free(&output->canvas);
+    image_free(&output->next);
     image_free(&output->image);
     free(output);
 }
 
-Image *output_canvas(Output *output) {
-    if (!output->canvas.pixels) output->canvas = image_create(output->film->width, output->film->height);
-    return &output->canvas;
+bool output_is_for_display(const Output *output) { return output->encode == encode_png; }
+
+Image *output_image(Output *output) {
+    if (!output->next.pixels) output->next = image_create(output->film->width, output->film->height);
+    return &output->next;
 }
 
 static void write_frame(void *context) {
@@ -116,13 +126,14 @@ static void write_frame(void *context) {
 }
 
 static void swap_images(Output *output) {
-    Image drawn = output->canvas;
-    output->canvas = output->image;
+    Image drawn = output->next;
+    output->next = output->image;
     output->image = drawn;
 }
 
-bool output_submit(Output *output, int frame) {
+bool output_submit(Output *output, int frame, bool has_tones) {
     if (!output_finish(output)) return false;
+    output->has_tones = has_tones;
     swap_images(output);
     output->path = pattern_path(output->pattern, frame);
     if (output->overlap) {

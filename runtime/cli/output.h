@@ -16,9 +16,12 @@ typedef struct Output Output;
 Output *output_create(const Pattern *pattern, const Frames *frames, const Film *film, bool overlap, Diags *diags);
 void output_destroy(Output *output);
 
+// Whether frames get exposure and tone mapping, or stay linear.
+bool output_is_for_display(const Output *output);
 // The image to draw the next frame in.
-Image *output_canvas(Output *output);
-// Takes what is in the canvas. A failure to write it may show only in the next call, or in output_finish.
-bool output_submit(Output *output, int frame);
+Image *output_image(Output *output);
+// Takes what is in that image; `has_tones` is as for develop. A failure to write it may show only in the next call, or
+// in output_finish.
+bool output_submit(Output *output, int frame, bool has_tones);
 // Returns once every frame that was submitted is written.
 bool output_finish(Output *output);

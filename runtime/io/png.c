@@ -23,12 +23,12 @@ static bool encode(png_structp png, png_infop info, const Bitmap *bitmap, FILE *
     png_set_compression_level(png, 1);
     png_set_compression_strategy(png, Z_RLE);
     png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
-    png_set_IHDR(png, info, (png_uint_32)bitmap->width, (png_uint_32)bitmap->height, 8,
+    png_set_IHDR(png, info, (png_uint_32)bitmap->width, (png_uint_32)bitmap->height, bitmap->depth,
                  bitmap->channels == 4 ? PNG_COLOR_TYPE_RGBA : PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
     png_set_sRGB_gAMA_and_cHRM(png, info, PNG_sRGB_INTENT_PERCEPTUAL);
     png_write_info(png, info);
-    size_t row_size = (size_t)bitmap->width * (size_t)bitmap->channels;
+    size_t row_size = (size_t)bitmap->width * (size_t)(bitmap->channels * bitmap->depth / 8);
     for (size_t y = 0; y < (size_t)bitmap->height; y++) png_write_row(png, bitmap->bytes + y * row_size);
     png_write_end(png, info);
     return true;

@@ -62,11 +62,15 @@ void camera_moments(const Film *film, const Sampler *sampler, size_t count, Floa
     *moments = u.x;
 }
 
+void camera_pixel_offsets(const Film *film, const Sampler *sampler, size_t count, Float2s *offsets) {
+    draw_places(film, sampler, DECISION_PIXEL, count, offsets);
+    if (film->filter == FILTER_GAUSSIAN) warp_gaussian(offsets, count);
+}
+
 void camera_rays(const Camera *camera, const Film *film, const Sampler *sampler, const Float2s *pixels, size_t count,
                  Float3s *origins, Float3s *directions) {
     Float2s u;
-    draw_places(film, sampler, DECISION_PIXEL, count, &u);
-    if (film->filter == FILTER_GAUSSIAN) warp_gaussian(&u, count);
+    camera_pixel_offsets(film, sampler, count, &u);
     project_pixels(camera, film, pixels, &u, count, origins, directions);
     if (camera->aperture > 0 && camera->focus > 0) {
         draw_places(film, sampler, DECISION_LENS, count, &u);

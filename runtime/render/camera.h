@@ -9,3 +9,5 @@ void camera_moments(const Film *film, const Sampler *sampler, size_t count, Floa
 // `pixels` are columns and rows, from the top left.
 void camera_rays(const Camera *camera, const Film *film, const Sampler *sampler, const Float2s *pixels, size_t count,
                  Float3s *origins, Float3s *directions);
+// Where each sample falls, from its pixel's corner, spread as the film's filter is.
+void camera_pixel_offsets(const Film *film, const Sampler *sampler, size_t count, Float2s *offsets);

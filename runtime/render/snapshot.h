@@ -35,6 +35,12 @@ typedef struct {
     Span span; // of the formula, for a warning
 } Sky;
 
+// A flat picture, laid over the traced one.
+typedef struct {
+    Shader shader; // red, green, blue and opacity, of @uv and @pixel
+    Span span;     // of the formula, for a warning
+} Canvas;
+
 // How one part of one instance is shaded.
 typedef struct {
     uint32_t material;
@@ -52,4 +58,7 @@ typedef struct {
     const Lamp *lamps;
     Sky sky;
     size_t look_count, material_count, sun_count, lamp_count;
+    const Canvas *canvases; // the lowest first
+    size_t canvas_count;
+    bool is_flat; // the canvases are all that there is to see
 } Snapshot;

@@ -29,7 +29,7 @@ typedef enum {
 enum {
     // What is somewhere in the subtree, so that a walk can skip the rest:
     TRAIT_GEOMETRY = 1 << 0,
-    TRAIT_FIXTURE = 1 << 1, // a camera, a light or a sky
+    TRAIT_FIXTURE = 1 << 1, // a camera, a light, a sky or a canvas
     TRAIT_LIGHT = 1 << 2,   // a light, a sky or an emitting material
     TRAIT_FILM = 1 << 3,
     TRAIT_NAME = 1 << 4,

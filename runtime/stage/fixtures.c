@@ -101,6 +101,7 @@ static void gather(Fixtures *fixtures, const Context *parent, const Node *node) 
     case KIND_Camera: add_camera(fixtures, parent, &context, node); break;
     case KIND_Sun: add_sun(fixtures, &context, node); break;
     case KIND_Lamp: add_lamp(fixtures, &context, node); break;
+    case KIND_Canvas: canvases_add(&fixtures->canvases, &context, node); break;
     case KIND_Sky: add_sky(fixtures, &context, node); break;
     default: break;
     }
@@ -127,6 +128,7 @@ void fixtures_gather(Fixtures *fixtures, const Context *context, const Node *con
     fixtures->has_camera = false;
     fixtures->suns.count = fixtures->lamps.count = 0;
     fixtures->sky = (Sky){0};
+    canvases_rewind(&fixtures->canvases);
     for (int i = 0; i < 3; i++) fixtures->sky_sum[i] = scalar(0);
     for (size_t i = 0; i < count; i++) gather(fixtures, context, trees[i]);
     finish_sky(fixtures, context->pass);
@@ -134,6 +136,7 @@ void fixtures_gather(Fixtures *fixtures, const Context *context, const Node *con
 
 void fixtures_free(Fixtures *fixtures, Vm *vm) {
     formula_destroy(vm->host.studio->tapes, vm->graph, &fixtures->sky_formula);
+    canvases_free(&fixtures->canvases, vm);
     array_free(&fixtures->suns);
     array_free(&fixtures->lamps);
     array_free(&fixtures->sky_params);

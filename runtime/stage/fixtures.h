@@ -1,8 +1,8 @@
-// The camera, the lights and the sky of one frame.
+// The camera, the lights, the sky and the canvases of one frame.
 #pragma once
 
 #include "runtime/render/snapshot.h"
-#include "runtime/stage/context.h"
+#include "runtime/stage/canvases.h"
 
 // A zeroed Fixtures is empty.
 typedef struct {
@@ -14,6 +14,7 @@ typedef struct {
     Scalar sky_sum[3]; // while gathering
     Formula sky_formula;
     ARRAY(float) sky_params;
+    Canvases canvases;
 } Fixtures;
 
 // Replaces the fixtures by those of the trees. `context` is their parent's.

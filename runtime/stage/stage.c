@@ -115,5 +115,6 @@ const Snapshot *stage_snapshot(Stage *stage, double time) {
     snapshot->lamps = stage->fixtures.lamps.items;
     snapshot->lamp_count = stage->fixtures.lamps.count;
     snapshot->sky = stage->fixtures.sky;
+    canvases_show(&stage->fixtures.canvases, stage->vm, stage->scene, snapshot);
     return snapshot;
 }

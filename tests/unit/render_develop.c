@@ -12,8 +12,9 @@ typedef struct {
 
 static Levels develop_flat(Float3 color, Tonemap tonemap, float exposure) {
     Image image = image_create(WIDTH, HEIGHT);
+    image_clear(&image, 1);
     for (size_t i = 0; i < WIDTH * HEIGHT; i++) memcpy(&image.pixels[4 * i], &color, sizeof color);
-    Bitmap bitmap = develop(&image, &(Film){.tonemap = tonemap, .exposure = exposure});
+    Bitmap bitmap = develop(&image, &(Film){.tonemap = tonemap, .exposure = exposure, .depth = 8}, false);
     Levels levels = {.least = 255};
     for (size_t i = 0; i < WIDTH * HEIGHT; i++) {
         const uint8_t *pixel = &bitmap.bytes[i * (size_t)bitmap.channels];
@@ -50,12 +51,12 @@ static void dithering_keeps_the_mean_within_one_level(void **state) {
     }
 }
 
-static void neutral_shows_a_lit_colour_as_itself(void **state) {
+static void neutral_leaves_colours_below_the_knee(void **state) {
     (void)state;
-    Levels levels = develop_flat((Float3){0.54f, 0.24f, 0.14f}, TONEMAP_NEUTRAL, 0);
-    expect_near("red", levels.mean[0], level_of(0.5), 0.05);
-    expect_near("blue", levels.mean[2], level_of(0.1), 0.05);
-    expect_near("white", develop_flat(grey(1), TONEMAP_NEUTRAL, 0).mean[0], level_of(1 - 0.0576 / 0.44), 0.05);
+    Levels levels = develop_flat((Float3){0.75f, 0.2f, 0.01f}, TONEMAP_NEUTRAL, 0);
+    expect_near("red", levels.mean[0], level_of(0.75), 0.05);
+    expect_near("blue", levels.mean[2], level_of(0.01), 0.05);
+    expect_near("white", develop_flat(grey(1), TONEMAP_NEUTRAL, 0).mean[0], level_of(1 - 0.0576 / 0.48), 0.05);
 }
 
 static void curves_run_from_black_to_white(void **state) {
@@ -77,7 +78,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_srgb_level_comes_back_exactly),
         cmocka_unit_test(dithering_keeps_the_mean_within_one_level),
-        cmocka_unit_test(neutral_shows_a_lit_colour_as_itself),
+        cmocka_unit_test(neutral_leaves_colours_below_the_knee),
         cmocka_unit_test(curves_run_from_black_to_white),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
