@@ -61,3 +61,27 @@ void mesh_smooth(Mesh *mesh) {
     for (size_t i = 0; i < mesh->triangle_count; i++) add_corner_normals(mesh, mesh->triangles[i].corners);
     for (size_t i = 0; i < mesh->point_count; i++) mesh->normals[i] = float3_normalize(mesh->normals[i]);
 }
+
+static bool has_corner(const Triangle *triangles, size_t count, uint32_t corner) {
+    for (size_t i = 0; i < count; i++)
+        for (int j = 0; j < 3; j++)
+            if (triangles[i].corners[j] == corner) return true;
+    return false;
+}
+
+bool mesh_same_topology(const Mesh *a, const Mesh *b) {
+    if (a == b) return true;
+    if (a->point_count != b->point_count || a->triangle_count != b->triangle_count || !a->normals != !b->normals)
+        return false;
+    for (size_t first = 0, end; first < a->triangle_count; first = end) {
+        end = first + 1;
+        while (end < a->triangle_count && a->inner_edges && (a->inner_edges[end] & SAME_FACET)) end++;
+        for (size_t i = first; i < end; i++)
+            for (int j = 0; j < 3; j++) {
+                uint32_t corner = b->triangles[i].corners[j];
+                if (corner != a->triangles[i].corners[j] && !has_corner(&a->triangles[first], end - first, corner))
+                    return false;
+            }
+    }
+    return true;
+}

@@ -37,3 +37,6 @@ Mesh *mesh_from_faces(const Float3 *points, size_t point_count, Faces faces);
 void mesh_destroy(Mesh *mesh);
 // Sets `normals` to the angle-weighted mean of the triangles at each point.
 void mesh_smooth(Mesh *mesh);
+// Whether one mesh can be blended into the other: both have normals or neither has, and they have the same facets,
+// however those are cut into triangles.
+bool mesh_same_topology(const Mesh *a, const Mesh *b);

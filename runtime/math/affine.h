@@ -26,6 +26,12 @@ static inline Affine affine_mul(const Affine *a, const Affine *b) {
     return (Affine){affine_vector(a, b->x), affine_vector(a, b->y), affine_vector(a, b->z), affine_point(a, b->origin)};
 }
 
+// Takes every point `share` of the straight way from where `a` takes it to where `b` does.
+static inline Affine affine_lerp(const Affine *a, const Affine *b, double share) {
+    return (Affine){vec3_lerp(a->x, b->x, share), vec3_lerp(a->y, b->y, share), vec3_lerp(a->z, b->z, share),
+                    vec3_lerp(a->origin, b->origin, share)};
+}
+
 // A scale, then m.
 static inline Affine affine_scaled(const Affine *m, Vec3 scale) {
     return (Affine){vec3_scale(m->x, scale.x), vec3_scale(m->y, scale.y), vec3_scale(m->z, scale.z), m->origin};
@@ -58,4 +64,12 @@ static inline void bounds_include(Bounds *box, Vec3 point) {
 
 static inline void bounds_merge(Bounds *box, const Bounds *other) {
     *box = (Bounds){vec3_min(box->min, other->min), vec3_max(box->max, other->max)};
+}
+
+// No point of the box is taken further apart than this by the two transforms.
+static inline double affine_gap(const Affine *a, const Affine *b, const Bounds *box) {
+    Vec3 half = vec3_scale(vec3_sub(box->max, box->min), 0.5), centre = vec3_add(box->min, half);
+    Vec3 turns = {vec3_length(vec3_sub(a->x, b->x)), vec3_length(vec3_sub(a->y, b->y)),
+                  vec3_length(vec3_sub(a->z, b->z))};
+    return vec3_length(vec3_sub(affine_point(a, centre), affine_point(b, centre))) + vec3_dot(turns, half);
 }

@@ -1,5 +1,5 @@
 // Local lights: lamps, and the triangles and spheres of the world that emit. An emitter that is not among them (a
-// plane, or a mesh past the limit) still lights whatever rays hit it.
+// plane, a shape that moves while the shutter is open, or a mesh past the limit) still lights whatever rays hit it.
 #pragma once
 
 #include "lang/base/array.h"

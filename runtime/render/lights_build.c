@@ -74,6 +74,7 @@ static void add_emitters(Lights *lights) {
     bool any = false;
     for (size_t i = 0; i < snapshot->material_count && !any; i++) any = material_emits(&snapshot->materials[i]);
     for (int layer = 0; any && layer < snapshot->world.layer_count; layer++) {
+        if (layer_moves(snapshot->world.layers[layer])) continue;
         size_t count;
         const Instance *instances = layer_instances(snapshot->world.layers[layer], &count);
         for (uint32_t i = 0; i < count; i++)

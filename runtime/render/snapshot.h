@@ -6,12 +6,15 @@
 #include "runtime/render/material.h"
 #include "runtime/trace/world.h"
 
-typedef struct {
+typedef struct Camera {
     Affine transform; // rigid; looks down -Z
     double fov;       // vertical
     double ortho;     // the view's height, or 0 for perspective
     double aperture;  // radius
     double focus;     // distance
+    // NULL, or what it is at segments + 1 equal steps from the shutter's opening to its closing.
+    const struct Camera *path;
+    int segments;
 } Camera;
 
 typedef struct {

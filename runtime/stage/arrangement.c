@@ -26,11 +26,15 @@ void count_uses(const Node *node, Map *uses) {
 
 static double extent(Vec3 v) { return fabs(v.x) + fabs(v.y) + fabs(v.z); }
 
+bool is_within_reach(const Affine *transform, const Bounds *bounds) {
+    double radius = bounds_is_empty(bounds) ? 1 : fmax(extent(bounds->min), extent(bounds->max));
+    double stretch = extent(transform->x) + extent(transform->y) + extent(transform->z);
+    return extent(transform->origin) + radius * stretch <= TRACE_REACH;
+}
+
 static void place(Arranger *arranger, const Context *context, const Node *node, const Instance *instance,
                   const Bounds *bounds) {
-    const Affine *m = &instance->transform;
-    double radius = bounds_is_empty(bounds) ? 1 : fmax(extent(bounds->min), extent(bounds->max));
-    if (extent(m->origin) + radius * (extent(m->x) + extent(m->y) + extent(m->z)) <= TRACE_REACH)
+    if (is_within_reach(&instance->transform, bounds))
         array_push(&arranger->arrangement->instances, *instance);
     else
         pass_error(context->pass, node->span, "this %s is too large or too far away (the limit is %g metres)",
@@ -117,6 +121,17 @@ static Assembly *assembly_of(const Context *context, const Node *node, size_t us
     return assembly;
 }
 
+static Assembly *merged_assembly(const Context *context, const Node *node, const Map *all_uses) {
+    const MapEntry *uses = node->object.references > 1 ? map_find(all_uses, (uintptr_t)node) : NULL;
+    Assembly *assembly = uses && uses->number > 1 ? assembly_of(context, node, uses->number) : NULL;
+    return assembly && assembly->prototype ? assembly : NULL;
+}
+
+const Bounds *merged_group_bounds(const Context *context, const Node *node, const Map *uses) {
+    const Assembly *assembly = merged_assembly(context, node, uses);
+    return assembly ? &assembly->bounds : NULL;
+}
+
 typedef struct {
     Visitor visitor;
     Wardrobe wardrobe;
@@ -139,10 +154,8 @@ static uint32_t first_look(Arranger *arranger, const Context *context, const Nod
 
 static bool arrange_group(Visitor *visitor, const Context *context, const Node *node) {
     Arranger *arranger = (Arranger *)visitor;
-    const MapEntry *uses = node->object.references > 1 ? map_find(arranger->wardrobe.uses, (uintptr_t)node) : NULL;
-    if (!uses || uses->number < 2) return false;
-    Assembly *assembly = assembly_of(context, node, uses->number);
-    if (!assembly || !assembly->prototype) return false;
+    Assembly *assembly = merged_assembly(context, node, arranger->wardrobe.uses);
+    if (!assembly) return false;
     hold(arranger, context, node, &assembly->asset, assembly->triangles);
     Instance instance = {.prototype = assembly->prototype,
                          .transform = context->transform,
@@ -158,9 +171,10 @@ void arrange(Arrangement *arrangement, const Context *context, const Node *scene
     map_free(&arranger.first_looks);
 }
 
-void arrangement_build(Arrangement *arrangement, Pass *pass, Span span) {
+void arrangement_build(Arrangement *arrangement, const Motion *motions, Pass *pass, Span span) {
     if (arrangement->layer || !arrangement->instances.count || pass->failed) return;
-    arrangement->layer = layer_create(pass->studio->tracer, arrangement->instances.items, arrangement->instances.count);
+    arrangement->layer =
+        layer_create_moving(pass->studio->tracer, arrangement->instances.items, motions, arrangement->instances.count);
     if (!arrangement->layer) pass_error(pass, span, "cannot build the scene: %s", tracer_error(pass->studio->tracer));
 }
 

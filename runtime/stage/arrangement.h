@@ -27,7 +27,11 @@ void count_uses(const Node *node, Map *uses);
 
 // Fills an empty arrangement. Errors go to the pass.
 void arrange(Arrangement *arrangement, const Context *context, const Node *scene, WalkFilter filter, Wardrobe wardrobe);
-// Builds the layer, if it has not been built.
-void arrangement_build(Arrangement *arrangement, Pass *pass, Span span);
+// The bounds, in its own space, of a rigid group that `arrange` makes one instance of; NULL for any other.
+const Bounds *merged_group_bounds(const Context *context, const Node *node, const Map *uses);
+// Whether rays can reach all of a placed box.
+bool is_within_reach(const Affine *transform, const Bounds *bounds);
+// Builds the layer, if it has not been built. `motions` has one for each instance, or is NULL.
+void arrangement_build(Arrangement *arrangement, const Motion *motions, Pass *pass, Span span);
 // Leaves it empty.
 void arrangement_free(Arrangement *arrangement);

@@ -4,10 +4,23 @@
 
 Context pass_begin(Pass *pass, Vm *vm, double time, double fps) {
     *pass = (Pass){.vm = vm, .studio = vm->host.studio, .time = time, .fps = fps, .mark = graph_mark(vm->graph)};
-    Context root = {.pass = pass, .transform = AFFINE_IDENTITY, .time = time};
+    Context root = {.pass = pass, .transform = AFFINE_IDENTITY, .time = time, .frame_time = time};
     root.clock = root.paint.material_clock = s_input(vm->graph, INPUT_TIME, 0);
     value_scalars(vm, property_specs[Group_color].initial, root.paint.color);
     return root;
+}
+
+Context pass_begin_sample(Pass *pass, const Context *frame, double offset) {
+    Context root = pass_begin(pass, frame->pass->vm, frame->time + offset, frame->pass->fps);
+    pass->is_sample = true;
+    root.frame_time = frame->time;
+    return root;
+}
+
+bool pass_recover(Pass *pass) {
+    if (!pass->has_slipped) return false;
+    pass->failed = pass->has_slipped = false;
+    return true;
 }
 
 bool pass_end(Pass *pass, Span span) {
@@ -20,6 +33,8 @@ bool pass_end(Pass *pass, Span span) {
 bool pass_error(Pass *pass, Span span, const char *format, ...) {
     if (pass->failed) return false;
     pass->failed = true;
+    pass->has_slipped = pass->is_sample;
+    if (pass->is_sample) return false;
     Text message = {0};
     va_list arguments;
     va_start(arguments, format);
@@ -47,6 +62,7 @@ void read_value(const Context *context, const Node *node, PropertyId id, Value v
     value_spread(vm, value, width, out);
     for (int i = 0; value.type == TYPE_SIGNAL && i < width; i++) {
         double number = scalar_at(vm->graph, out[i], context->time);
+        if (!isfinite(number) && context->pass->is_sample) number = scalar_at(vm->graph, out[i], context->frame_time);
         if (!isfinite(number)) {
             pass_error(context->pass, node_span(node, id), "`%s` is %s", spec->name,
                        isnan(number) ? "NaN" : "infinite");
@@ -106,22 +122,36 @@ static void enter_paint(Context *context, const Node *node) {
     if (node_has_common(node, Group_color)) enter_color(context, node);
 }
 
+static double read_frame_number(const Context *context, const Node *node, PropertyId id) {
+    if (!context->pass->is_sample) return read_number(context, node, id);
+    Context frame = context_of_frame(context);
+    return read_number(&frame, node, id);
+}
+
+static void enter_placement(Context *context, const Node *node) {
+    Affine local = placement_now(context, node);
+    if (pass_recover(context->pass)) {
+        Context frame = context_of_frame(context);
+        local = placement_now(&frame, node);
+    }
+    context->transform = affine_mul(&context->transform, &local);
+}
+
 static void enter_clock(Context *context, const Node *node) {
     Scalar clock;
     value_scalars(context->pass->vm, node_value(node, Retimed_time), &clock);
     context_retime(context, &clock, 1);
-    context->time = read_number(context, node, Retimed_time);
+    double time = read_number(context, node, Retimed_time);
+    context->frame_time = context->pass->is_sample ? read_frame_number(context, node, Retimed_time) : time;
+    context->time = time;
     context->clock = clock;
 }
 
 bool context_enter(Context *context, const Node *node) {
     context->moves |= context_node_moves(context, node);
-    if (node_has_common(node, Group_visible) && read_number(context, node, Group_visible) == 0) return false;
+    if (node_has_common(node, Group_visible) && read_frame_number(context, node, Group_visible) == 0) return false;
     if (node->kind->id == KIND_Retimed) enter_clock(context, node);
-    if (node_is_transformed(node)) {
-        Affine local = placement_now(context, node);
-        context->transform = affine_mul(&context->transform, &local);
-    }
-    enter_paint(context, node);
+    if (node_is_transformed(node)) enter_placement(context, node);
+    if (!context->pass->is_sample) enter_paint(context, node);
     return !context->pass->failed;
 }

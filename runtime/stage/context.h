@@ -12,6 +12,9 @@ typedef struct {
     double time;
     double fps; // for naming the frame in errors; 0 outside a film
     bool failed;
+    // A sample is a walk at another time within a frame's shutter. It has no paint, and reports no errors: where it
+    // slips, it takes what the frame itself has.
+    bool is_sample, has_slipped;
     size_t mark; // of the graph's temporaries, which live as long as the pass
 } Pass;
 
@@ -25,15 +28,20 @@ typedef struct {
 
 typedef struct {
     Pass *pass;
-    Affine transform; // into the space where the walk began
-    double time;      // as the nodes here see it
-    Scalar clock;     // the same, as a formula of the scene's time
+    Affine transform;  // into the space where the walk began
+    double time;       // as the nodes here see it
+    double frame_time; // the same at the frame's own time, which decides what is there; only a sample's `time` differs
+    Scalar clock;      // `time` as a formula of the scene's time
     Paint paint;
     bool moves; // a node on the way here moves, changes or comes and goes
 } Context;
 
 // Starts a pass, and gives the context at its root.
 Context pass_begin(Pass *pass, Vm *vm, double time, double fps);
+// Starts a sample, `offset` seconds from the frame whose root is given.
+Context pass_begin_sample(Pass *pass, const Context *frame, double offset);
+// If the sample has slipped, lets it go on and returns true: the caller then repeats its work in context_of_frame.
+bool pass_recover(Pass *pass);
 // True if there was no error. `span` stands for the tree, if a limit was passed.
 bool pass_end(Pass *pass, Span span);
 // Records an error that says which frame it is, unless the pass has failed already. Always returns false.
@@ -43,6 +51,12 @@ bool pass_check_limit(Pass *pass, Limit limit, double amount, Span span);
 // Whether the node's own properties move it from frame to frame.
 static inline bool context_node_moves(const Context *context, const Node *node) {
     return (node->traits & TRAIT_OWN_MOTION) && !scalar_is_plain(context->clock);
+}
+
+static inline Context context_of_frame(const Context *context) {
+    Context frame = *context;
+    frame.time = context->frame_time;
+    return frame;
 }
 
 // Turns the parent's context into the node's own. False if the node is hidden, or on an error.

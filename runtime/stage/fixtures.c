@@ -1,5 +1,7 @@
 #include "runtime/stage/fixtures.h"
 
+enum { CAMERA_SEGMENTS = 256 }; // one node is cheap to follow this closely, whatever it does
+
 static const double MOST_LIGHT = 1e18; // leaves floats room for the square of a radiance
 
 // The transform without its scale, shear or mirroring. False if it flattens the line of sight.
@@ -15,10 +17,10 @@ static bool is_in_reach(const Context *context, const Node *node) {
                       TRACE_REACH);
 }
 
-static void add_camera(Fixtures *fixtures, const Context *parent, const Context *context, const Node *node) {
+static Camera read_camera(const Context *parent, const Context *context, const Node *node) {
     Camera camera = {.fov = radians(read_number(context, node, Camera_fov)),
                      .aperture = read_number(context, node, Camera_aperture)};
-    if (!is_in_reach(context, node)) return;
+    if (!is_in_reach(context, node)) return camera;
     if (!make_rigid(&context->transform, &camera.transform))
         pass_error(context->pass, node->span, "this Camera is scaled to nothing");
     if (node_property(node, Camera_ortho)) camera.ortho = read_number(context, node, Camera_ortho);
@@ -28,8 +30,49 @@ static void add_camera(Fixtures *fixtures, const Context *parent, const Context 
     camera.focus = node_property(node, Camera_focus) ? read_number(context, node, Camera_focus)
                                                      : vec3_length(vec3_sub(subject, camera.transform.origin));
     if (camera.focus == 0) camera.focus = 1;
-    fixtures->camera = camera;
+    return camera;
+}
+
+static void add_camera(Fixtures *fixtures, const Context *parent, const Context *context, const Node *node) {
+    fixtures->camera = read_camera(parent, context, node);
     fixtures->has_camera = true;
+    fixtures->camera_lineage.count = 0;
+    for (size_t i = 0; i < fixtures->lineage.count; i++)
+        array_push(&fixtures->camera_lineage, fixtures->lineage.items[i]);
+}
+
+static Camera sample_camera(const Fixtures *fixtures, const Context *root, double offset) {
+    const Lineage *lineage = &fixtures->camera_lineage;
+    Pass pass;
+    Context context = pass_begin_sample(&pass, root, offset), parent = context;
+    for (size_t i = 0; i < lineage->count; i++) {
+        parent = context;
+        context_enter(&context, lineage->items[i]);
+    }
+    Camera camera = read_camera(&parent, &context, array_last(lineage));
+    if (pass_recover(&pass)) camera = fixtures->camera;
+    if (!pass_end(&pass, array_last(lineage)->span)) root->pass->failed = true;
+    return camera;
+}
+
+static bool is_same_view(const Camera *a, const Camera *b) {
+    const Bounds unit = {{-1, -1, -1}, {1, 1, 1}};
+    return affine_gap(&a->transform, &b->transform, &unit) == 0 && a->fov == b->fov && a->ortho == b->ortho &&
+           a->aperture == b->aperture && a->focus == b->focus;
+}
+
+void fixtures_follow_camera(Fixtures *fixtures, const Context *context, double open) {
+    if (!(open > 0) || !fixtures->has_camera) return;
+    bool changes = false;
+    fixtures->camera_path.count = 0;
+    for (int i = 0; i <= CAMERA_SEGMENTS && !context->pass->failed; i++) {
+        Camera camera = sample_camera(fixtures, context, ((double)i / CAMERA_SEGMENTS - 0.5) * open);
+        changes |= !is_same_view(&camera, &fixtures->camera);
+        array_push(&fixtures->camera_path, camera);
+    }
+    if (!changes) return;
+    fixtures->camera.path = fixtures->camera_path.items;
+    fixtures->camera.segments = CAMERA_SEGMENTS;
 }
 
 static Float3 light_of(Vec3 radiance) {
@@ -97,6 +140,7 @@ static void gather(Fixtures *fixtures, const Context *parent, const Node *node) 
     if (!(node->traits & TRAIT_FIXTURE)) return;
     Context context = *parent;
     if (!context_enter(&context, node)) return;
+    array_push(&fixtures->lineage, node);
     switch (node->kind->id) {
     case KIND_Camera: add_camera(fixtures, parent, &context, node); break;
     case KIND_Sun: add_sun(fixtures, &context, node); break;
@@ -106,6 +150,7 @@ static void gather(Fixtures *fixtures, const Context *parent, const Node *node) 
     default: break;
     }
     for (uint32_t i = 0; i < node->child_count; i++) gather(fixtures, &context, node->children[i]);
+    fixtures->lineage.count--;
 }
 
 static void finish_sky(Fixtures *fixtures, const Pass *pass) {
@@ -137,6 +182,9 @@ void fixtures_gather(Fixtures *fixtures, const Context *context, const Node *con
 void fixtures_free(Fixtures *fixtures, Vm *vm) {
     formula_destroy(vm->host.studio->tapes, vm->graph, &fixtures->sky_formula);
     canvases_free(&fixtures->canvases, vm);
+    array_free(&fixtures->camera_lineage);
+    array_free(&fixtures->lineage);
+    array_free(&fixtures->camera_path);
     array_free(&fixtures->suns);
     array_free(&fixtures->lamps);
     array_free(&fixtures->sky_params);

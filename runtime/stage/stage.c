@@ -4,6 +4,7 @@
 #include "runtime/stage/film.h"
 #include "runtime/stage/fixtures.h"
 #include "runtime/stage/framing.h"
+#include "runtime/stage/shutter.h"
 
 struct Stage {
     Vm *vm;
@@ -16,6 +17,7 @@ struct Stage {
     Palette palette;
     size_t still_looks, still_materials;
     Arrangement still, moving;
+    Arrangement blurred; // what is taken from `moving` because it moves while this frame's shutter is open
     bool has_still;
     Map uses;
 
@@ -38,6 +40,7 @@ Stage *stage_create(Vm *vm, Node *scene) {
 
 void stage_destroy(Stage *stage) {
     if (!stage) return;
+    arrangement_free(&stage->blurred);
     arrangement_free(&stage->moving);
     arrangement_free(&stage->still);
     palette_free(&stage->palette, stage->vm);
@@ -69,6 +72,7 @@ static void prepare(Stage *stage, const Context *root) {
         stage->still_looks = stage->looks.count;
         stage->still_materials = stage->palette.materials.count;
     }
+    arrangement_free(&stage->blurred);
     rearrange(stage, &stage->moving, root, WALK_MOVING);
     const Node *trees[] = {stage->scene, stage->studio_light.node};
     fixtures_gather(&stage->fixtures, root, trees, stage->studio_light.type == TYPE_NODE ? 2 : 1);
@@ -96,8 +100,11 @@ const Snapshot *stage_snapshot(Stage *stage, double time) {
     Pass pass;
     Context root = pass_begin(&pass, stage->vm, time, snapshot->film.fps);
     prepare(stage, &root);
-    arrangement_build(&stage->still, &pass, stage->scene->span);
-    arrangement_build(&stage->moving, &pass, stage->scene->span);
+    double open = snapshot->film.shutter / snapshot->film.fps;
+    shutter_blur(&stage->moving, &stage->blurred, &root, stage->scene, &stage->uses, open);
+    fixtures_follow_camera(&stage->fixtures, &root, open);
+    arrangement_build(&stage->still, NULL, &pass, stage->scene->span);
+    arrangement_build(&stage->moving, NULL, &pass, stage->scene->span);
     if (!pass_end(&pass, stage->scene->span) || !choose_camera(stage)) return NULL;
     palette_update(&stage->palette, stage->vm, time);
 
@@ -105,6 +112,7 @@ const Snapshot *stage_snapshot(Stage *stage, double time) {
     world->layer_count = 0;
     if (stage->still.layer) world->layers[world->layer_count++] = stage->still.layer;
     if (stage->moving.layer) world->layers[world->layer_count++] = stage->moving.layer;
+    if (stage->blurred.layer) world->layers[world->layer_count++] = stage->blurred.layer;
     snapshot->time = time;
     snapshot->looks = stage->looks.items;
     snapshot->look_count = stage->looks.count;

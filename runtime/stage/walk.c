@@ -17,8 +17,15 @@ void walk_node(const Context *context, const Node *node, Visitor *visitor) {
     walk_contents(&inner, node, visitor);
 }
 
+static void walk_shape(const Context *context, const Node *node, Visitor *visitor) {
+    lower_shape(context, node, visitor);
+    if (!pass_recover(context->pass)) return;
+    Context frame = context_of_frame(context);
+    lower_shape(&frame, node, visitor);
+}
+
 void walk_contents(const Context *context, const Node *node, Visitor *visitor) {
-    if (visitor->filter != WALK_MOVING || context->moves) lower_shape(context, node, visitor);
+    if (visitor->filter != WALK_MOVING || context->moves) walk_shape(context, node, visitor);
     for (uint32_t i = 0; i < node->child_count && !context->pass->failed; i++)
         walk_node(context, node->children[i], visitor);
 }

@@ -47,10 +47,13 @@ static void list_pieces(Hierarchy *hierarchy) {
     }
 }
 
-static RTCGeometry mesh_geometry(RTCDevice device, const Piece *piece) {
+static RTCGeometry mesh_geometry(RTCDevice device, const Hierarchy *hierarchy, const Piece *piece) {
     RTCGeometry geometry = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_TRIANGLE);
-    rtcSetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3, piece->points, 0, sizeof(Float3),
-                               piece->mesh->point_count);
+    rtcSetGeometryTimeStepCount(geometry, hierarchy->segments + 1);
+    for (unsigned i = 0; i <= hierarchy->segments; i++)
+        rtcSetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_VERTEX, i, RTC_FORMAT_FLOAT3,
+                                   hierarchy->forms ? hierarchy->forms[i]->points : piece->points, 0, sizeof(Float3),
+                                   piece->mesh->point_count);
     rtcSetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3, piece->mesh->triangles, 0,
                                sizeof(Triangle), piece->mesh->triangle_count);
     return geometry;
@@ -88,8 +91,10 @@ static void attach_all(Hierarchy *hierarchy, RTCDevice device) {
                ellipsoids_geometry(device, pieces, ellipsoids->items, ellipsoids->count, &hierarchy->arena));
     if (hierarchy->copies.count)
         attach(scene, GEOMETRY_COPIES, copies_geometry(device, hierarchy->copies.items, hierarchy->copies.count));
+    if (hierarchy->movers.count)
+        attach(scene, GEOMETRY_COPIES, movers_geometry(device, hierarchy->movers.items, hierarchy->movers.count));
     for (unsigned i = 0; i < hierarchy->meshes.count; i++)
-        attach(scene, GEOMETRY_FIRST_MESH + i, mesh_geometry(device, &pieces[hierarchy->meshes.items[i]]));
+        attach(scene, GEOMETRY_FIRST_MESH + i, mesh_geometry(device, hierarchy, &pieces[hierarchy->meshes.items[i]]));
 }
 
 static Bounds scene_bounds(RTCScene scene) {
@@ -101,8 +106,8 @@ static Bounds scene_bounds(RTCScene scene) {
 bool hierarchy_build(Hierarchy *hierarchy, Tracer *tracer) {
     list_pieces(hierarchy);
     hierarchy->bounds = BOUNDS_EMPTY;
-    if (hierarchy->meshes.count + hierarchy->balls.count + hierarchy->ellipsoids.count + hierarchy->copies.count == 0)
-        return true;
+    size_t pieces = hierarchy->meshes.count + hierarchy->balls.count + hierarchy->ellipsoids.count;
+    if (pieces + hierarchy->copies.count + hierarchy->movers.count == 0) return true;
     if (!tracer_start(tracer)) return false;
     // Not RTC_SCENE_FLAG_ROBUST: it slows every ray, to catch the few in 100,000 that slip between distant triangles.
     hierarchy->scene = rtcNewScene(tracer->device);
@@ -129,14 +134,27 @@ static double piece_girth(const Piece *piece, Vec3 center) {
 
 void hierarchy_measure_girth(Hierarchy *hierarchy) {
     Vec3 center = vec3_lerp(hierarchy->bounds.min, hierarchy->bounds.max, 0.5);
+    if (hierarchy->forms) hierarchy->girth = vec3_length(vec3_sub(hierarchy->bounds.max, center));
     for (size_t i = 0; i < hierarchy->pieces.count; i++)
         hierarchy->girth = fmax(hierarchy->girth, piece_girth(&hierarchy->pieces.items[i], center));
+}
+
+Bounds hierarchy_placed_bounds(const Hierarchy *hierarchy, const Placement *placement) {
+    const Bounds *own = &hierarchy->bounds;
+    Affine m = placement_affine(placement), sizes = {vec3_abs(m.x), vec3_abs(m.y), vec3_abs(m.z), {0, 0, 0}};
+    Vec3 own_half = vec3_scale(vec3_sub(own->max, own->min), 0.5);
+    Vec3 squares = vec3_add(vec3_mul(m.x, m.x), vec3_mul(m.z, m.z));
+    Vec3 round = vec3_scale((Vec3){sqrt(squares.x), sqrt(squares.y), sqrt(squares.z)}, hierarchy->girth);
+    Vec3 half = vec3_min(affine_vector(&sizes, own_half), vec3_step(round, sizes.y, own_half.y));
+    Vec3 center = affine_point(&m, vec3_add(own->min, own_half));
+    return (Bounds){vec3_sub(center, half), vec3_add(center, half)};
 }
 
 void hierarchy_release(Hierarchy *hierarchy) {
     if (hierarchy->scene) rtcReleaseScene(hierarchy->scene);
     array_free(&hierarchy->pieces);
     array_free(&hierarchy->copies);
+    array_free(&hierarchy->movers);
     array_free(&hierarchy->balls);
     array_free(&hierarchy->ellipsoids);
     array_free(&hierarchy->meshes);

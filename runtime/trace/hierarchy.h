@@ -2,8 +2,7 @@
 #pragma once
 
 #include "lang/base/array.h"
-#include "runtime/trace/copy.h"
-#include "runtime/trace/piece.h"
+#include "runtime/trace/mover.h"
 
 // Embree's numbers for the geometries of a hierarchy. Each mesh has one.
 enum { GEOMETRY_BALLS, GEOMETRY_ELLIPSOIDS, GEOMETRY_COPIES, GEOMETRY_FIRST_MESH };
@@ -14,17 +13,22 @@ typedef ARRAY(uint32_t) PieceList;
 struct Hierarchy {
     ARRAY(Piece) pieces;
     ARRAY(Copy) copies;                  // only in a layer
+    ARRAY(Mover) movers;                 // likewise, in place of copies and pieces
     PieceList balls, ellipsoids, meshes; // the pieces that are in `scene`
     RTCScene scene;                      // NULL if there is nothing in it
     Bounds bounds;                       // of `scene`
     double girth; // in a prototype: the radius of a cylinder along Y, through the middle of `bounds`, that holds it all
+    const Mesh **forms; // NULL, or what its one mesh becomes over the shutter, as in Motion
+    uint32_t segments;
     Arena arena;
 };
 
-// Builds `scene` from the copies and from the pieces that are not swept. False if Embree fails.
+// Builds `scene` from the copies or movers and from the pieces that are not swept. False if Embree fails.
 bool hierarchy_build(Hierarchy *hierarchy, Tracer *tracer);
 // Sets `girth`, once it is built.
 void hierarchy_measure_girth(Hierarchy *hierarchy);
+// What both its box and its upright cylinder allow, once it has a girth.
+Bounds hierarchy_placed_bounds(const Hierarchy *hierarchy, const Placement *placement);
 // Leaves it empty.
 void hierarchy_release(Hierarchy *hierarchy);
 

@@ -16,4 +16,7 @@ struct Layer {
     Slot *slots; // by instance
     Hierarchy hierarchy;
     Sweep sweep;
+    // If it moves, its hierarchy has a mover for each instance, and it has no slots but:
+    ARRAY(MovingPlane) planes;
+    ARRAY(Prototype *) deformed; // its own
 };

@@ -1,13 +1,12 @@
 #include "runtime/trace/placement.h"
 
-#define THICKNESS 1e-4 // of a flattened thing, as a share of its width
 #define SMALLEST 1e-15 // of widths, and their inverses: products of two must fit in a float
 
 // A thin transform whose columns are near right angles inverts accurately, however thin; a skewed one does not.
 static bool is_flat(const Affine *m, double volume, double thickness, double width) {
-    if (thickness >= THICKNESS * width) return false;
+    if (thickness >= FLAT_THICKNESS * width) return false;
     double upright_volume = vec3_length(m->x) * vec3_length(m->y) * vec3_length(m->z);
-    return thickness < 1e-9 * width || volume < THICKNESS * upright_volume;
+    return thickness < 1e-9 * width || volume < FLAT_THICKNESS * upright_volume;
 }
 
 bool placement_from(const Affine *transform, Placement *placement) {
@@ -18,7 +17,7 @@ bool placement_from(const Affine *transform, Placement *placement) {
     if (is_flat(&m, fabs(determinant), fabs(determinant) / area, width)) {
         // The cofactors of a flat transform take the direction that it loses to the normal of the plane that it keeps.
         bool mirrors = determinant < -1e-12 * area * length;
-        double growth = (mirrors ? -THICKNESS : THICKNESS) * width / area;
+        double growth = (mirrors ? -FLAT_THICKNESS : FLAT_THICKNESS) * width / area;
         m.x = vec3_step(m.x, cofactors.x, growth);
         m.y = vec3_step(m.y, cofactors.y, growth);
         m.z = vec3_step(m.z, cofactors.z, growth);

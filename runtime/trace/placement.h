@@ -6,6 +6,9 @@
 // The most that one operation on floats is off by, relative to its result.
 #define ROUNDING 0x1p-24
 
+// Of a flattened thing, as a share of its width.
+#define FLAT_THICKNESS 1e-4
+
 // By columns.
 typedef struct {
     Float3 x, y, z, origin;

@@ -23,6 +23,7 @@ typedef struct {
     float distance;
     // Private to this folder:
     Float3 facing; // where a sphere was hit, from its centre
+    float moment;  // the ray's if it hit something that moves, when `copy` starts a Mover; or else 0
     const struct Piece *piece;
     const struct Copy *copy; // NULL for what is not instanced
 } Hit;
@@ -50,6 +51,7 @@ void world_surfaces(const World *world, const Rays *rays, const Hit *hits, const
                     Inputs wanted, const Surfaces *out);
 
 // A hit that no ray made, for sampling lights: the point (u, v) of a triangle, or the point `on_sphere` of the unit
-// sphere. world_surfaces describes such hits when its `rays` is NULL. A plane has no such points.
+// sphere. world_surfaces describes such hits when its `rays` is NULL. A plane has no such points, nor has a layer that
+// moves.
 Hit world_point(const World *world, uint32_t layer, uint32_t instance, uint32_t part, uint32_t triangle, float u,
                 float v, Float3 on_sphere);

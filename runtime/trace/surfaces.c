@@ -137,6 +137,15 @@ __attribute__((flatten, noinline)) static void describe(const Hit *hit, const Ra
     store_spot(out, i, hit->copy ? carry_to_world(&spot, hit->copy) : spot);
 }
 
+__attribute__((noinline)) static void describe_moving(const Hit *hit, const Rays *rays, uint32_t index, Inputs wanted,
+                                                      const Surfaces *out, size_t i) {
+    Frozen frozen;
+    hit_freeze(hit, &frozen);
+    bool deforms = frozen.shaped.piece != frozen.hit.piece;
+    if (!deforms || (wanted & ATTRIBUTES)) describe(&frozen.hit, rays, index, wanted, out, i);
+    if (deforms) describe(&frozen.shaped, rays, index, 0, out, i);
+}
+
 // The two commonest cases stay in registers, which `flatten` and the local copy of `out` see to.
 __attribute__((flatten)) static bool describe_simply(const Hit *hit, const Surfaces *out, size_t i) {
     const Piece *piece = hit->piece;
@@ -156,6 +165,10 @@ void world_surfaces(const World *world, const Rays *rays, const Hit *hits, const
     const Surfaces arrays = *out;
     for (size_t i = 0; i < count; i++) {
         const Hit *hit = &hits[order[i]];
-        if ((wanted & ATTRIBUTES) || !describe_simply(hit, &arrays, i)) describe(hit, rays, order[i], wanted, out, i);
+        if (!(wanted & ATTRIBUTES) && describe_simply(hit, &arrays, i)) continue;
+        if (hit_moves(hit))
+            describe_moving(hit, rays, order[i], wanted, out, i);
+        else
+            describe(hit, rays, order[i], wanted, out, i);
     }
 }

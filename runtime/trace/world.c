@@ -1,5 +1,6 @@
 #include "runtime/trace/world.h"
 
+#include "lang/base/hash.h"
 #include "lang/base/map.h"
 #include "runtime/trace/layer.h"
 
@@ -100,11 +101,15 @@ static void merge_instance(Layer *layer, uint32_t index) {
     for (uint32_t i = 0; i < layer->instances[index].prototype->part_count; i++) add_piece(layer, index, i);
 }
 
+// What places the prototype's hierarchy, for an instance that `transform` places.
+static Affine hierarchy_transform(const Prototype *prototype, const Affine *transform) {
+    return has_lone_part(prototype) ? affine_mul(transform, &prototype->parts[0].transform) : *transform;
+}
+
 static void add_copy(Layer *layer, uint32_t index) {
     const Instance *instance = &layer->instances[index];
     const Prototype *prototype = instance->prototype;
-    Affine transform = instance->transform;
-    if (has_lone_part(prototype)) transform = affine_mul(&transform, &prototype->parts[0].transform);
+    Affine transform = hierarchy_transform(prototype, &instance->transform);
     Copy copy = {.instance = index, .first_look = instance->first_look};
     if (!copy_place(&copy, &prototype->hierarchy, &transform)) return;
     layer->slots[index].copy = (uint32_t)layer->hierarchy.copies.count;
@@ -121,6 +126,7 @@ static void copy_instance(Layer *layer, uint32_t index) {
 }
 
 static bool place_instances(Layer *layer, Tracer *tracer) {
+    layer->slots = mem_alloc(layer->instance_count, sizeof(Slot));
     Map uses = {0};
     for (size_t i = 0; i < layer->instance_count; i++)
         map_insert(&uses, (uintptr_t)layer->instances[i].prototype)->number++;
@@ -139,25 +145,81 @@ static bool place_instances(Layer *layer, Tracer *tracer) {
     return ok;
 }
 
-static bool layer_build(Layer *layer, Tracer *tracer) {
-    if (!place_instances(layer, tracer)) return false;
+// Instances that deform alike share one prototype, which `known` has under a digest.
+static Prototype *deformed_prototype(Layer *layer, const Prototype *rigid, const Motion *motion, Map *known) {
+    uint64_t digest = hash_pointer(0, rigid);
+    for (uint32_t i = 0; i <= motion->segments; i++) digest = hash_pointer(digest, motion->forms[i]);
+    MapEntry *entry = map_insert(known, digest);
+    if (entry->pointer) return entry->pointer;
+    Prototype *prototype = entry->pointer = prototype_create(rigid->parts, 1);
+    Hierarchy *hierarchy = &prototype->hierarchy;
+    hierarchy->segments = motion->segments;
+    hierarchy->forms = arena_alloc(&hierarchy->arena, motion->segments + 1, sizeof(const Mesh *));
+    for (uint32_t i = 0; i <= motion->segments; i++) hierarchy->forms[i] = motion->forms[i];
+    array_push(&layer->deformed, prototype);
+    return prototype;
+}
+
+static void add_mover(Layer *layer, uint32_t index, const Prototype *prototype, const Motion *motion) {
+    Placement *poses = arena_alloc(&layer->hierarchy.arena, motion->segments + 1, sizeof *poses);
+    for (uint32_t i = 0; i <= motion->segments; i++) {
+        Affine m = hierarchy_transform(prototype, &motion->transforms[i]);
+        poses[i] = (Placement){to_float3(m.x), to_float3(m.y), to_float3(m.z), to_float3(m.origin)};
+    }
+    Mover mover = {.copy = {.scene = prototype->hierarchy.scene,
+                            .hierarchy = &prototype->hierarchy,
+                            .instance = index,
+                            .first_look = layer->instances[index].first_look},
+                   .poses = poses,
+                   .segments = motion->segments};
+    mover_enclose(&mover);
+    array_push(&layer->hierarchy.movers, mover);
+    for (uint32_t i = 0; prototype->plane_count && i < prototype->part_count; i++)
+        if (prototype->hierarchy.pieces.items[i].type == PIECE_PLANE)
+            array_push(&layer->planes, (MovingPlane){index, i});
+}
+
+static bool place_movers(Layer *layer, const Motion *motions, Tracer *tracer) {
+    Map deformed = {0};
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < layer->instance_count; i++) {
+        Prototype *prototype = layer->instances[i].prototype;
+        if (motions[i].forms) prototype = deformed_prototype(layer, prototype, &motions[i], &deformed);
+        ok = prototype_build(prototype, tracer, 1);
+        if (ok) add_mover(layer, i, prototype, &motions[i]);
+    }
+    map_free(&deformed);
+    return ok;
+}
+
+static bool layer_build(Layer *layer, const Motion *motions, Tracer *tracer) {
+    if (!(motions ? place_movers(layer, motions, tracer) : place_instances(layer, tracer))) return false;
     keep_facets(&layer->hierarchy);
     sweep_gather(&layer->sweep, layer->hierarchy.pieces.items, layer->hierarchy.pieces.count);
     return hierarchy_build(&layer->hierarchy, tracer);
 }
 
 Layer *layer_create(Tracer *tracer, const Instance *instances, size_t count) {
+    return layer_create_moving(tracer, instances, NULL, count);
+}
+
+Layer *layer_create_moving(Tracer *tracer, const Instance *instances, const Motion *motions, size_t count) {
     Layer *layer = mem_alloc(1, sizeof *layer);
-    *layer = (Layer){.instances = instances, .instance_count = count, .slots = mem_alloc(count, sizeof(Slot))};
-    if (layer_build(layer, tracer)) return layer;
+    *layer = (Layer){.instances = instances, .instance_count = count};
+    if (layer_build(layer, motions, tracer)) return layer;
     layer_destroy(layer);
     return NULL;
 }
+
+bool layer_moves(const Layer *layer) { return layer->hierarchy.movers.count > 0; }
 
 void layer_destroy(Layer *layer) {
     if (!layer) return;
     hierarchy_release(&layer->hierarchy);
     sweep_release(&layer->sweep);
+    for (size_t i = 0; i < layer->deformed.count; i++) prototype_destroy(layer->deformed.items[i]);
+    array_free(&layer->deformed);
+    array_free(&layer->planes);
     free(layer->slots);
     free(layer);
 }

@@ -6,7 +6,7 @@
 
 #include "runtime/geometry/shape.h"
 
-enum { MAX_LAYERS = 2 };
+enum { MAX_LAYERS = 3, MOST_FORM_SEGMENTS = 128 };
 
 // Positions beyond this, in metres, cannot be traced.
 #define TRACE_REACH 1e12
@@ -26,6 +26,16 @@ typedef struct {
     uint32_t first_look; // the user's number for part 0 of this instance; part i has first_look + i
 } Instance;
 
+// How an instance moves: its poses at equal steps from the shutter's opening to its closing. Between two poses every
+// point goes straight, so a turn needs many.
+typedef struct {
+    uint32_t segments;        // a power of two; there is one more pose
+    const Affine *transforms; // in place of the instance's
+    // NULL, or what the mesh of a prototype with one part becomes: the same points, moved. Then `segments` is at most
+    // MOST_FORM_SEGMENTS.
+    const Mesh *const *forms;
+} Motion;
+
 typedef struct {
     const Layer *layers[MAX_LAYERS];
     int layer_count;
@@ -43,6 +53,10 @@ const Part *prototype_parts(const Prototype *prototype, size_t *count);
 // Borrows the instances. It chooses, from them alone, what to instance and what to merge into world space.
 // NULL if Embree fails, with the reason in tracer_error.
 Layer *layer_create(Tracer *tracer, const Instance *instances, size_t count);
+// The same for instances that move while the shutter is open, with a motion for each. Of those it borrows only the
+// meshes. `motions` may be NULL, for none.
+Layer *layer_create_moving(Tracer *tracer, const Instance *instances, const Motion *motions, size_t count);
+bool layer_moves(const Layer *layer);
 void layer_destroy(Layer *layer);
 const Instance *layer_instances(const Layer *layer, size_t *count);
 const char *tracer_error(const Tracer *tracer);

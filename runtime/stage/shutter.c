@@ -1,0 +1,238 @@
+#include "runtime/stage/shutter.h"
+
+#include "lang/base/arena.h"
+
+enum {
+    MOST_SEGMENTS = 1024,
+    LEAST_ALLOWED = 4, // segments, however large the scene
+    BUDGET = 1 << 21,  // shapes and deforming points, over all the walks of a frame
+};
+
+// No halving comes near this moment, so a whole number of turns between poses does not pass for standing still.
+#define PROBE_MOMENT 0.3819660112501051
+
+// How far straight steps may stray: a share of the shape's size or of its travel, whichever is larger; but no more than
+// a share of its travel alone, unless that is too little to see.
+#define STRAY_OVERALL 1e-3
+#define STRAY_OF_TRAVEL 0.05
+#define STRAY_UNSEEN 1e-5
+
+// One instance at one moment.
+typedef struct {
+    Affine transform;
+    Solid *solid; // NULL for a merged group
+} Pose;
+
+// One instance that moves.
+typedef struct {
+    uint32_t instance, segments;
+    Pose *poses; // segments + 1 of them; the middle one is the frame's own
+    Pose probe;
+    const Bounds *bounds; // in its own space
+    bool deforms, is_settled;
+} Track;
+
+typedef struct {
+    Visitor visitor;
+    const Context *root;
+    const Node *scene;
+    const Map *uses;
+    double open;
+    ARRAY(Pose) poses;            // of the last walk, by instance
+    ARRAY(const Bounds *) bounds; // likewise
+    ARRAY(Track) tracks;
+} Tracker;
+
+static void add_pose(Tracker *tracker, Pose pose, const Bounds *bounds) {
+    array_push(&tracker->poses, pose);
+    array_push(&tracker->bounds, bounds);
+}
+
+static void track_shape(Visitor *visitor, const Context *context, const Placed *placed) {
+    (void)context;
+    add_pose((Tracker *)visitor, (Pose){placed->transform, placed->solid}, &placed->solid->bounds);
+}
+
+static bool track_group(Visitor *visitor, const Context *context, const Node *node) {
+    const Bounds *bounds = merged_group_bounds(context, node, ((Tracker *)visitor)->uses);
+    if (bounds) add_pose((Tracker *)visitor, (Pose){context->transform, NULL}, bounds);
+    return bounds != NULL;
+}
+
+static void walk_at(Tracker *tracker, double moment) {
+    Pass pass;
+    Context root = pass_begin_sample(&pass, tracker->root, (moment - 0.5) * tracker->open);
+    tracker->poses.count = tracker->bounds.count = 0;
+    walk_node(&root, tracker->scene, &tracker->visitor);
+    if (!pass_end(&pass, tracker->scene->span)) tracker->root->pass->failed = true;
+}
+
+static const Pose *own_pose(const Track *track) { return &track->poses[track->segments / 2]; }
+static const Mesh *mesh_of(const Pose *pose) { return pose->solid ? pose->solid->shape.mesh : NULL; }
+
+// How far `pose` is, at most, from what lies `share` of the way from `from` to `to`.
+static double stray(const Track *track, const Pose *pose, const Pose *from, const Pose *to, double share) {
+    Affine between = affine_lerp(&from->transform, &to->transform, share);
+    double gap = affine_gap(&pose->transform, &between, track->bounds);
+    if (!track->deforms) return gap;
+    const Mesh *mesh = mesh_of(pose), *first = mesh_of(from), *second = mesh_of(to);
+    double square = 0;
+    for (size_t i = 0; i < mesh->point_count; i++) {
+        Vec3 expected = vec3_lerp(to_vec3(first->points[i]), to_vec3(second->points[i]), share);
+        Vec3 offset = affine_vector(&pose->transform, vec3_sub(to_vec3(mesh->points[i]), expected));
+        square = fmax(square, vec3_dot(offset, offset));
+    }
+    return gap + sqrt(square);
+}
+
+static double travel(const Track *track) {
+    const Pose *own = own_pose(track);
+    double most = stray(track, &track->probe, own, own, 0);
+    for (uint32_t i = 0; i <= track->segments; i++) most = fmax(most, stray(track, &track->poses[i], own, own, 0));
+    return most;
+}
+
+static bool is_fine_enough(const Track *track) {
+    const Pose *poses = track->poses;
+    double steps = PROBE_MOMENT * track->segments;
+    double error = stray(track, &track->probe, &poses[(int)steps], &poses[(int)steps + 1], steps - floor(steps));
+    // Steps of half the length stray a quarter as far.
+    for (uint32_t i = 1; i < track->segments; i += 2)
+        error = fmax(error, stray(track, &poses[i], &poses[i - 1], &poses[i + 1], 0.5) / 4);
+    const Affine *own = &own_pose(track)->transform;
+    Affine shrunk = {.origin = affine_point(own, vec3_lerp(track->bounds->min, track->bounds->max, 0.5))};
+    double size = affine_gap(own, &shrunk, track->bounds), distance = travel(track);
+    return error <= fmin(STRAY_OVERALL * fmax(size, distance), STRAY_OF_TRAVEL * distance + STRAY_UNSEEN * size);
+}
+
+// The track's pose in the last walk. What is out of reach there stays where the frame has it, and a mesh whose topology
+// changes keeps the frame's own points throughout.
+static Pose walked_pose(const Tracker *tracker, Track *track, const Pose *own) {
+    if (track->instance >= tracker->poses.count) return *own;
+    Pose pose = tracker->poses.items[track->instance];
+    if (!is_within_reach(&pose.transform, tracker->bounds.items[track->instance])) return *own;
+    if (track->deforms && !(mesh_of(&pose) && mesh_same_topology(mesh_of(own), mesh_of(&pose)))) track->deforms = false;
+    return pose;
+}
+
+static bool is_same_form(const Pose *a, const Pose *b) { return a->solid == b->solid; }
+
+// Gives every instance a track of two segments, and keeps those that go anywhere.
+static void start_tracks(Tracker *tracker) {
+    static const Bounds unit = {{-1, -1, -1}, {1, 1, 1}}; // stands in for a plane
+    walk_at(tracker, 0.5);
+    for (uint32_t i = 0; i < tracker->poses.count; i++) {
+        const Bounds *bounds = tracker->bounds.items[i];
+        Track track = {i, 2, mem_alloc(3, sizeof(Pose)), .bounds = bounds_is_empty(bounds) ? &unit : bounds};
+        track.poses[1] = tracker->poses.items[i];
+        track.deforms = mesh_of(&track.poses[1]) != NULL;
+        array_push(&tracker->tracks, track);
+    }
+    const double moments[] = {0, PROBE_MOMENT, 1};
+    for (size_t i = 0; i < COUNT_OF(moments); i++) {
+        walk_at(tracker, moments[i]);
+        for (size_t j = 0; j < tracker->tracks.count; j++) {
+            Track *track = &tracker->tracks.items[j];
+            *(i == 1 ? &track->probe : &track->poses[i]) = walked_pose(tracker, track, own_pose(track));
+        }
+    }
+}
+
+// Returns what one walk costs, in the budget's units.
+static size_t drop_still_tracks(Tracker *tracker) {
+    size_t kept = 0, cost = tracker->tracks.count;
+    for (size_t i = 0; i < tracker->tracks.count; i++) {
+        Track track = tracker->tracks.items[i];
+        const Pose *own = own_pose(&track);
+        if (is_same_form(own, &track.poses[0]) && is_same_form(own, &track.poses[2]) && is_same_form(own, &track.probe))
+            track.deforms = false;
+        else if (mesh_of(own))
+            cost += mesh_of(own)->point_count;
+        if (travel(&track) > 0)
+            tracker->tracks.items[kept++] = track;
+        else
+            free(track.poses);
+    }
+    tracker->tracks.count = kept;
+    return cost;
+}
+
+// Leaves gaps for the poses between those that it has.
+static void spread_poses(Track *track) {
+    Pose *poses = mem_alloc(2 * track->segments + 1, sizeof *poses);
+    for (size_t i = 0; i <= track->segments; i++) poses[2 * i] = track->poses[i];
+    free(track->poses);
+    track->poses = poses;
+    track->segments *= 2;
+}
+
+// Halves the steps of the tracks that need it, which all have `segments`. False if none does.
+static bool refine_tracks(Tracker *tracker, uint32_t segments) {
+    ARRAY(Track *) coarse = {0};
+    for (size_t i = 0; i < tracker->tracks.count; i++) {
+        Track *track = &tracker->tracks.items[i];
+        if (track->is_settled) continue;
+        track->is_settled = (track->deforms && segments == MOST_FORM_SEGMENTS) || is_fine_enough(track);
+        if (track->is_settled) continue;
+        spread_poses(track);
+        array_push(&coarse, track);
+    }
+    bool any = coarse.count > 0;
+    for (uint32_t i = 1; any && i < 2 * segments; i += 2) {
+        walk_at(tracker, (double)i / (2 * segments));
+        for (size_t j = 0; j < coarse.count; j++)
+            coarse.items[j]->poses[i] = walked_pose(tracker, coarse.items[j], own_pose(coarse.items[j]));
+    }
+    array_free(&coarse);
+    return any;
+}
+
+static Motion motion_of(const Track *track, Arena *arena, Holds *holds) {
+    Affine *transforms = arena_alloc(arena, track->segments + 1, sizeof *transforms);
+    const Mesh **forms = track->deforms ? arena_alloc(arena, track->segments + 1, sizeof(const Mesh *)) : NULL;
+    for (uint32_t i = 0; i <= track->segments; i++) {
+        transforms[i] = track->poses[i].transform;
+        if (!forms) continue;
+        forms[i] = mesh_of(&track->poses[i]);
+        holds_add(holds, &track->poses[i].solid->asset);
+    }
+    return (Motion){track->segments, transforms, forms};
+}
+
+static void split_instances(const Tracker *tracker, Arrangement *moving, Arrangement *blurred) {
+    size_t kept = 0, next = 0;
+    for (size_t i = 0; i < moving->instances.count; i++) {
+        if (next < tracker->tracks.count && tracker->tracks.items[next].instance == i) {
+            array_push(&blurred->instances, moving->instances.items[i]);
+            next++;
+        } else {
+            moving->instances.items[kept++] = moving->instances.items[i];
+        }
+    }
+    moving->instances.count = kept;
+}
+
+static void build_layer(const Tracker *tracker, Arrangement *blurred) {
+    Arena arena = {0};
+    Motion *motions = arena_alloc(&arena, tracker->tracks.count, sizeof *motions);
+    for (size_t i = 0; i < tracker->tracks.count; i++)
+        motions[i] = motion_of(&tracker->tracks.items[i], &arena, &blurred->holds);
+    arrangement_build(blurred, motions, tracker->root->pass, tracker->scene->span);
+    arena_release(&arena);
+}
+
+void shutter_blur(Arrangement *moving, Arrangement *blurred, const Context *root, const Node *scene, const Map *uses,
+                  double open) {
+    if (!(open > 0) || !moving->instances.count || root->pass->failed) return;
+    Tracker tracker = {{WALK_MOVING, track_shape, track_group}, root, scene, uses, .open = open};
+    start_tracks(&tracker);
+    size_t cost = drop_still_tracks(&tracker);
+    for (uint32_t segments = 2; segments < MOST_SEGMENTS && !root->pass->failed; segments *= 2)
+        if ((segments >= LEAST_ALLOWED && 2 * cost * segments > BUDGET) || !refine_tracks(&tracker, segments)) break;
+    split_instances(&tracker, moving, blurred);
+    build_layer(&tracker, blurred);
+    for (size_t i = 0; i < tracker.tracks.count; i++) free(tracker.tracks.items[i].poses);
+    array_free(&tracker.tracks);
+    array_free(&tracker.poses);
+    array_free(&tracker.bounds);
+}
