@@ -1,31 +1,40 @@
 #include "runtime/math/cells.h"
 
-#define EACH_LANE for (int lane = 0; lane < CELL_LANES; lane++)
+// Left alone, compilers may unroll so short a loop first, and then fail to vectorise it.
+#ifdef __clang__
+#define LANE_LOOP _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define LANE_LOOP _Pragma("GCC unroll 1")
+#endif
+#define EACH_LANE LANE_LOOP for (int lane = 0; lane < CELL_LANES; lane++)
+#define EACH_AXIS UNROLLED_FOR(int axis = 0; axis < dimensions; axis++)
 
 // The boxes along an axis that can matter, nearest first, so that the far ones are usually ruled out unopened.
-enum { STEPS = 5 };
+enum { ADJACENT_STEPS = 3, STEPS = 5 };
 static const int box_offsets[STEPS] = {0, -1, 1, -2, 2};
 
 // What the boxes at one offset along one axis have in common.
 typedef struct {
-    CellRow middle; // from the point
-    CellRow gap;    // the least squared distance to a centre, along this axis
+    _Alignas(sizeof(CellRow)) CellRow middle; // from the point
+    CellRow gap;                              // the least squared distance to a centre, along this axis
     uint32_t hash[CELL_LANES];
+    bool is_out_of_reach;
 } Slab;
 
 // A walk over the boxes around a block of points, axis within axis, that skips those out of every point's reach.
 typedef struct {
     Slab slabs[MAX_NOISE_DIMENSIONS][STEPS];
     CellRow jitter;
-    CellRow poison;                         // 0, or NaN for a point that is not finite
-    CellRow reach;                          // squared; centres further than this no longer matter
-    CellRow gaps[MAX_NOISE_DIMENSIONS + 1]; // summed over the axes before each
-    int steps[MAX_NOISE_DIMENSIONS], axis, dimensions;
-
-    // The centre of the current box.
-    CellRow toward[MAX_NOISE_DIMENSIONS], squared_distance;
-    uint32_t hash[CELL_LANES];
+    CellRow poison; // 0, or NaN for a point that is not finite
+    CellRow reach;  // squared; centres further than this no longer matter
+    int steps[MAX_NOISE_DIMENSIONS], axis;
 } Search;
+
+// The centre of one box, seen from one point.
+typedef struct {
+    float toward[MAX_NOISE_DIMENSIONS], squared_distance;
+    uint32_t hash;
+} Centre;
 
 LANE_FUNCTION void search_start(Search *restrict search, const CellQuery *restrict query, int dimensions) {
     uint32_t seeds[CELL_LANES], boxes[CELL_LANES];
@@ -34,7 +43,7 @@ LANE_FUNCTION void search_start(Search *restrict search, const CellQuery *restri
         float jitter = query->jitter[lane] > 0 ? query->jitter[lane] : 0;
         search->jitter[lane] = jitter < 1 ? jitter : 1;
         search->reach[lane] = INFINITY;
-        search->poison[lane] = search->gaps[0][lane] = 0;
+        search->poison[lane] = 0;
         seeds[lane] = random_scramble(random_key_bits(query->seed[lane]) + 0x85ebca6bu);
     }
     for (int axis = 0; axis < dimensions; axis++) {
@@ -45,6 +54,7 @@ LANE_FUNCTION void search_start(Search *restrict search, const CellQuery *restri
         }
         for (int step = 0; step < STEPS; step++) {
             Slab *slab = &search->slabs[axis][step];
+            slab->is_out_of_reach = false;
             int offset = box_offsets[step];
             EACH_LANE {
                 slab->middle[lane] = (float)offset + 0.5f - inside[lane];
@@ -55,9 +65,13 @@ LANE_FUNCTION void search_start(Search *restrict search, const CellQuery *restri
             }
         }
     }
-    search->dimensions = dimensions;
     search->axis = 0;
     search->steps[0] = -1;
+}
+
+// Picks by a mask of all ones or all zeros. Given `?:`, compilers skip the store of a value that stays, with a branch.
+LANE_FUNCTION float choose(uint32_t mask, float yes, float no) {
+    return float_from_bits((float_bits(yes) & mask) | (float_bits(no) & ~mask));
 }
 
 // A number in [0, 1) from a box's hash: one for each axis, and one more for the id.
@@ -71,83 +85,81 @@ LANE_FUNCTION float box_stray(uint32_t hash, int axis, float jitter) {
     return (box_random(hash, axis) - 0.5f) * jitter;
 }
 
-LANE_FUNCTION void search_open_box(Search *search) {
-    uint32_t hash[CELL_LANES] = {0};
-    CellRow squared_distance = {0}, toward;
-    for (int axis = 0; axis < search->dimensions; axis++) {
-        const Slab *slab = &search->slabs[axis][search->steps[axis]];
-        EACH_LANE hash[lane] += slab->hash[lane];
+LANE_FUNCTION Centre search_centre(const Search *search, int dimensions, int lane) {
+    Centre centre;
+    centre.hash = 0;
+    centre.squared_distance = 0;
+    EACH_AXIS { centre.hash += search->slabs[axis][search->steps[axis]].hash[lane]; }
+    centre.hash ^= centre.hash >> 15;
+    EACH_AXIS {
+        float middle = search->slabs[axis][search->steps[axis]].middle[lane];
+        centre.toward[axis] = middle + box_stray(centre.hash, axis, search->jitter[lane]);
+        centre.squared_distance += centre.toward[axis] * centre.toward[axis];
     }
-    EACH_LANE hash[lane] ^= hash[lane] >> 15;
-    for (int axis = 0; axis < search->dimensions; axis++) {
-        const Slab *slab = &search->slabs[axis][search->steps[axis]];
-        EACH_LANE {
-            toward[lane] = slab->middle[lane] + box_stray(hash[lane], axis, search->jitter[lane]);
-            squared_distance[lane] += toward[lane] * toward[lane];
-        }
-        memcpy(search->toward[axis], toward, sizeof toward);
-    }
-    memcpy(search->hash, hash, sizeof hash);
-    memcpy(search->squared_distance, squared_distance, sizeof squared_distance);
+    return centre;
 }
 
-LANE_FUNCTION bool search_reaches_slab(Search *search) {
-    int axis = search->axis, reached = 0;
-    const Slab *slab = &search->slabs[axis][search->steps[axis]];
+// Whether any point reaches the current slab of an axis, within the current slabs of the axes from `first` on.
+LANE_FUNCTION bool search_reaches(const Search *search, int first, int axis) {
     CellRow gap;
-    EACH_LANE {
-        gap[lane] = search->gaps[axis][lane] + slab->gap[lane];
-        reached |= gap[lane] <= search->reach[lane] ? -1 : 0;
+    EACH_LANE { gap[lane] = search->slabs[axis][search->steps[axis]].gap[lane]; }
+    for (int outer = first; outer < axis; outer++) {
+        EACH_LANE { gap[lane] += search->slabs[outer][search->steps[outer]].gap[lane]; }
     }
-    memcpy(search->gaps[axis + 1], gap, sizeof gap);
+    int reached = 0;
+    EACH_LANE { reached |= gap[lane] <= search->reach[lane] ? -1 : 0; }
     return reached;
 }
 
-// Opens the next box within reach, or returns false.
-LANE_FUNCTION bool search_next(Search *search) {
-    while (search->axis >= 0) {
-        if (++search->steps[search->axis] == STEPS) {
-            search->axis--;
-        } else if (search_reaches_slab(search)) {
-            if (search->axis + 1 == search->dimensions) {
-                search_open_box(search);
-                return true;
-            }
-            search->steps[++search->axis] = -1;
-        }
-    }
+// Some point of a block nearly always reaches the adjacent boxes, so they are not worth a test.
+LANE_FUNCTION bool search_enters_slab(Search *search, int axis) {
+    Slab *slab = &search->slabs[axis][search->steps[axis]];
+    if (slab->is_out_of_reach) return false;
+    bool is_adjacent = true;
+    for (int outer = 0; outer <= axis; outer++) is_adjacent &= search->steps[outer] < ADJACENT_STEPS;
+    if (is_adjacent || search_reaches(search, 0, axis)) return true;
+    slab->is_out_of_reach = !search_reaches(search, axis, axis);
     return false;
 }
 
-VECTORISED static void cells_find_in_lanes(const CellQuery *restrict query, int dimensions,
-                                           CellsFound *restrict found) {
+// Moves to the next box within reach, or returns false.
+LANE_FUNCTION bool search_next(Search *search, int dimensions) {
+    int axis = search->axis;
+    while (axis >= 0) {
+        if (++search->steps[axis] == STEPS) {
+            axis--;
+        } else if (search_enters_slab(search, axis)) {
+            if (axis + 1 == dimensions) break;
+            search->steps[++axis] = -1;
+        }
+    }
+    search->axis = axis;
+    return axis >= 0;
+}
+
+LANE_FUNCTION void find(const CellQuery *restrict query, int dimensions, CellsFound *restrict found) {
     Search search;
     search_start(&search, query, dimensions);
     CellRow least, toward[MAX_NOISE_DIMENSIONS] = {{0}};
     uint32_t hash[CELL_LANES] = {0};
-    EACH_LANE least[lane] = INFINITY;
-    while (search_next(&search)) {
-        for (int axis = 0; axis < dimensions; axis++) {
-            EACH_LANE {
-                float kept = toward[axis][lane], candidate = search.toward[axis][lane];
-                toward[axis][lane] = search.squared_distance[lane] < least[lane] ? candidate : kept;
-            }
-        }
+    EACH_LANE { least[lane] = INFINITY; }
+    while (search_next(&search, dimensions)) {
         EACH_LANE {
-            float candidate = search.squared_distance[lane], best = least[lane], second = search.reach[lane];
-            float loser = candidate < best ? best : candidate;
-            hash[lane] ^= (hash[lane] ^ search.hash[lane]) & (candidate < best ? ~0u : 0);
-            search.reach[lane] = loser < second ? loser : second;
-            least[lane] = candidate < best ? candidate : best;
+            Centre centre = search_centre(&search, dimensions, lane);
+            float best = least[lane], second = search.reach[lane];
+            uint32_t is_nearer = centre.squared_distance < best ? ~0u : 0;
+            float loser = choose(is_nearer, best, centre.squared_distance);
+            search.reach[lane] = choose(loser < second ? ~0u : 0, loser, second);
+            least[lane] = choose(is_nearer, centre.squared_distance, best);
+            hash[lane] ^= (hash[lane] ^ centre.hash) & is_nearer;
+            EACH_AXIS { toward[axis][lane] = choose(is_nearer, centre.toward[axis], toward[axis][lane]); }
         }
     }
     EACH_LANE {
         found->near[lane] = sqrtf(least[lane]) + search.poison[lane];
         found->second[lane] = sqrtf(search.reach[lane]) + search.poison[lane];
         found->id[lane] = box_random(hash[lane], MAX_NOISE_DIMENSIONS) + search.poison[lane];
-    }
-    for (int axis = 0; axis < dimensions; axis++) {
-        EACH_LANE {
+        EACH_AXIS {
             float stray = box_stray(hash[lane], axis, search.jitter[lane]);
             float box = lane_floor(query->point[axis][lane] + (toward[axis][lane] - stray));
             found->centre[axis][lane] = box + 0.5f + stray;
@@ -157,34 +169,54 @@ VECTORISED static void cells_find_in_lanes(const CellQuery *restrict query, int 
 }
 
 // The border is made of the planes halfway between the cell's centre and each other one.
-VECTORISED static void cells_measure_edge_in_lanes(const CellQuery *restrict query, int dimensions,
-                                                   const CellRow *restrict toward, float *restrict edge) {
+LANE_FUNCTION void measure_edge(const CellQuery *restrict query, int dimensions, const CellRow *restrict toward,
+                                float *restrict edge) {
     Search search;
     search_start(&search, query, dimensions);
-    CellRow squared_near = {0}, near, least;
-    for (int axis = 0; axis < dimensions; axis++)
-        EACH_LANE squared_near[lane] += toward[axis][lane] * toward[axis][lane];
+    CellRow squared_near, near, least;
     EACH_LANE {
+        squared_near[lane] = 0;
+        EACH_AXIS { squared_near[lane] += toward[axis][lane] * toward[axis][lane]; }
         near[lane] = sqrtf(squared_near[lane]);
         least[lane] = INFINITY;
     }
-    while (search_next(&search)) {
-        CellRow squared_apart = {0};
-        for (int axis = 0; axis < dimensions; axis++) {
-            EACH_LANE {
-                float apart = search.toward[axis][lane] - toward[axis][lane];
-                squared_apart[lane] += apart * apart;
-            }
-        }
+    while (search_next(&search, dimensions)) {
         EACH_LANE {
+            Centre other = search_centre(&search, dimensions, lane);
+            float squared_apart = 0;
+            EACH_AXIS {
+                float apart = other.toward[axis] - toward[axis][lane];
+                squared_apart += apart * apart;
+            }
             // The cell's own centre gives 0 / 0, which is never the least.
-            float to_plane = (search.squared_distance[lane] - squared_near[lane]) / (2 * sqrtf(squared_apart[lane]));
-            least[lane] = to_plane < least[lane] ? to_plane : least[lane];
+            float to_plane = (other.squared_distance - squared_near[lane]) / (2 * sqrtf(squared_apart));
+            least[lane] = choose(to_plane < least[lane] ? ~0u : 0, to_plane, least[lane]);
             float reach = near[lane] + 2 * least[lane];
             search.reach[lane] = reach * reach;
         }
     }
-    EACH_LANE edge[lane] = least[lane] + search.poison[lane];
+    EACH_LANE { edge[lane] = least[lane] + search.poison[lane]; }
+}
+
+// A constant count of dimensions lets each case unroll its axes, and so vectorise its lanes.
+VECTORISED static void cells_find_in_lanes(const CellQuery *restrict query, int dimensions,
+                                           CellsFound *restrict found) {
+    switch (dimensions) {
+    case 1: find(query, 1, found); break;
+    case 2: find(query, 2, found); break;
+    case 3: find(query, 3, found); break;
+    default: find(query, 4, found);
+    }
+}
+
+VECTORISED static void cells_measure_edge_in_lanes(const CellQuery *restrict query, int dimensions,
+                                                   const CellRow *restrict toward, float *restrict edge) {
+    switch (dimensions) {
+    case 1: measure_edge(query, 1, toward, edge); break;
+    case 2: measure_edge(query, 2, toward, edge); break;
+    case 3: measure_edge(query, 3, toward, edge); break;
+    default: measure_edge(query, 4, toward, edge);
+    }
 }
 
 void cells_find(const CellQuery *query, int dimensions, CellsFound *found) {
