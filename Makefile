@@ -19,6 +19,7 @@ PACKAGES := \
     build:re2c:re2c \
     build:lemon:lemon \
     build:libpng-dev:png.h \
+    build:libstb-dev:stb/stb_image.h \
     build:libtinyexr-dev:tinyexr.h \
     build:libembree-dev:embree4/rtcore.h:embree3/rtcore.h \
     test:libcmocka-dev:cmocka.h \
@@ -31,7 +32,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(CPPFLAGS)
 # Without contraction, a formula gives the same bits on the plain path and in every vector loop.
 ALL_CFLAGS = $(LANGUAGE) -ffp-contract=off -fno-math-errno -fno-trapping-math -pthread $(WARNINGS) $(CFLAGS)
-LIBS = $(EMBREE) -lpng -ltinyexr -ldl -lm -pthread $(LDLIBS)
+LIBS = $(EMBREE) -lpng -lstb -ltinyexr -ldl -lm -pthread $(LDLIBS)
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
 SOURCES := $(filter-out runtime/cli/%,$(wildcard lang/*.c lang/*/*.c runtime/*/*.c))

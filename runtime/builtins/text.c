@@ -26,17 +26,20 @@ static bool check_plain(Vm *vm, Value value) {
     return value.type != TYPE_SIGNAL || vm_signal_error(vm, vm_span(vm), "a string", value);
 }
 
-// Frees the text, and gives it as a string if making it went well.
-static bool finish_string(Vm *vm, bool ok, Text *text, Value *result) {
+// Frees the text, and gives it as a string if making it went well. As a path, it starts from where `head` does.
+static bool finish_string(Vm *vm, bool ok, Text *text, Value head, Value *result) {
     ok = ok && check_length(vm, text);
-    if (ok) *result = value_string(vm, text_chars(text), text->length);
+    if (ok) {
+        *result = value_string(vm, text_chars(text), text->length);
+        result->string->origin = head.type == TYPE_STRING ? head.string->origin : vm_span(vm).start;
+    }
     text_free(text);
     return ok;
 }
 
 static bool builtin_str(Vm *vm, const Value *args, Value *result) {
     Text text = {0};
-    return finish_string(vm, check_plain(vm, args[0]) && write_value(vm, args[0], &text), &text, result);
+    return finish_string(vm, check_plain(vm, args[0]) && write_value(vm, args[0], &text), &text, args[0], result);
 }
 
 static bool builtin_join(Vm *vm, const Value *args, Value *result) {
@@ -47,7 +50,7 @@ static bool builtin_join(Vm *vm, const Value *args, Value *result) {
         if (i) text_add_bytes(&text, args[1].string->chars, args[1].string->length);
         ok = check_plain(vm, list_get(list, i)) && write_value(vm, list_get(list, i), &text);
     }
-    return finish_string(vm, ok, &text, result);
+    return finish_string(vm, ok, &text, list_count(list) ? list_get(list, 0) : value_nil(), result);
 }
 
 // One %... of a pattern. It is parsed here and never handed to printf, so no pattern can misuse the C library.
@@ -169,7 +172,10 @@ static bool add_formatted(Vm *vm, Text *out, const char *pattern, const List *va
 
 static bool builtin_format(Vm *vm, const Value *args, Value *result) {
     Text text = {0};
-    return finish_string(vm, add_formatted(vm, &text, args[0].string->chars, args[1].list), &text, result);
+    const char *pattern = args[0].string->chars;
+    const List *values = args[1].list;
+    Value head = strncmp(pattern, "%s", 2) == 0 && list_count(values) ? list_get(values, 0) : args[0];
+    return finish_string(vm, add_formatted(vm, &text, pattern, values), &text, head, result);
 }
 
 static const Builtin rows[] = {

@@ -7,12 +7,15 @@
 #include "runtime/render/light_samples.h"
 #include "runtime/system/pool.h"
 
-// A zeroed one is empty. Its cells cover the octahedral map of the sphere.
+// A zeroed one is empty. Its cells cover the octahedral map of the sphere, and the few that hold most of the light
+// are divided again, to fit a sun that is smaller than a cell.
 typedef struct {
-    bool sampled;    // whether the sky is worth shadow rays
-    uint64_t digest; // of the tape and parameters that it was made from
-    float *cells;    // for each row, the running share of the row before each cell, and then 1
-    float *rows;     // the same for the rows
+    bool sampled;       // whether the sky is worth shadow rays
+    uint64_t digest;    // of the tape and parameters that it was made from
+    float *cells;       // for each row, the running share of the row before each cell, and then 1
+    float *rows;        // the same for the rows
+    uint8_t *divisions; // for each cell, 0, or its number from 1 among those that are divided
+    float *parts;       // for each divided cell, the running shares of its parts
 } SkyTable;
 
 // Brings the table up to date, if it is not. `shaders` has an item for each thread of the pool.

@@ -72,7 +72,7 @@ static void run_plain(void *data, const double *arguments, double *results) {
 static void perform(Graph *graph, const Task *task, const Scalar *arguments, Scalar *results) {
     static const ExternClass class = {.name = "cells", .plain = run_plain, .batch = run_batch};
     uint64_t digest = (uint64_t)task->dimensions * 2 + task->measures_edge;
-    s_extern(graph, &(Extern){&class, (void *)task, digest, argument_count(task), result_count(task)}, arguments,
+    s_extern(graph, &(Extern){&class, (void *)task, digest, argument_count(task), result_count(task), 0}, arguments,
              results);
 }
 

@@ -226,3 +226,10 @@ void formula_params(const Formula *formula, Graph *graph, double time, float *pa
 Inputs tape_inputs(const Tape *tape) { return tape->code.inputs; }
 
 uint64_t tape_digest(const Tape *tape) { return tape->code.digest; }
+
+size_t tape_resolution(const Tape *tape) {
+    size_t highest = 0;
+    for (size_t i = 0; i < tape->code.externs.count; i++)
+        if (tape->code.externs.items[i].resolution > highest) highest = tape->code.externs.items[i].resolution;
+    return highest;
+}

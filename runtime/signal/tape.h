@@ -51,6 +51,8 @@ void formula_params(const Formula *formula, Graph *graph, double time, float *pa
 Inputs tape_inputs(const Tape *tape);
 // The same for tapes of one shape, in any run.
 uint64_t tape_digest(const Tape *tape);
+// The highest `resolution` among the externs that it calls.
+size_t tape_resolution(const Tape *tape);
 
 typedef enum { INSTRUCTION_SET_PORTABLE, INSTRUCTION_SET_AVX2, INSTRUCTION_SET_AVX512 } InstructionSet;
 

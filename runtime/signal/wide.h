@@ -36,6 +36,7 @@ typedef struct {
     void *data;
     uint64_t digest; // two externs of one class and digest are the same function
     int argument_count, result_count;
+    size_t resolution; // for a picture its texels, and otherwise 0: about how many samples it takes to miss nothing
 } Extern;
 
 void s_extern(Graph *graph, const Extern *function, const Scalar *arguments, Scalar *results);

@@ -10,6 +10,7 @@ void studio_destroy(Studio *studio, Vm *vm) {
     if (!studio) return;
     assets_free(&studio->assets, vm);
     tapes_destroy(studio->tapes);
+    texture_files_free(&studio->textures);
     tracer_destroy(studio->tracer);
     free(studio);
 }

@@ -3,6 +3,7 @@
 
 #include "runtime/signal/tape.h"
 #include "runtime/stage/assets.h"
+#include "runtime/stage/texture_files.h"
 #include "runtime/system/pool.h"
 #include "runtime/trace/world.h"
 
@@ -11,6 +12,7 @@ typedef struct Studio {
     Tracer *tracer;
     Tapes *tapes;
     Assets assets;
+    TextureFiles textures;
 } Studio;
 
 // Borrows the pool.

@@ -83,10 +83,12 @@ static Value *make_constants(Vm *vm, const Program *program) {
     for (size_t i = 0; i < program->constants.count; i++) {
         const Constant *constant = &program->constants.items[i];
         const double *v = constant->vector;
-        if (constant->string)
+        if (constant->string) {
             values[i] = value_string(vm, constant->string, strlen(constant->string));
-        else
+            values[i].string->origin = program->source->base;
+        } else {
             values[i] = constant->width == 2 ? value_vec2(v[0], v[1]) : value_vec3(v[0], v[1], v[2]);
+        }
     }
     return values;
 }

@@ -20,6 +20,7 @@ static size_t string_size(size_t length) { return sizeof(String) + length + 1; }
 
 static Value string_of_two(Vm *vm, const char *head, size_t head_length, const char *tail, size_t tail_length) {
     String *string = object_create(vm, TYPE_STRING, string_size(head_length + tail_length));
+    string->origin = 0;
     string->length = head_length + tail_length;
     if (head_length) memcpy(string->chars, head, head_length);
     if (tail_length) memcpy(string->chars + head_length, tail, tail_length);
@@ -31,7 +32,9 @@ static Value string_of_two(Vm *vm, const char *head, size_t head_length, const c
 Value value_string(Vm *vm, const char *chars, size_t length) { return string_of_two(vm, chars, length, NULL, 0); }
 
 Value string_join(Vm *vm, const String *a, const String *b) {
-    return string_of_two(vm, a->chars, a->length, b->chars, b->length);
+    Value joined = string_of_two(vm, a->chars, a->length, b->chars, b->length);
+    joined.string->origin = a->length ? a->origin : b->origin;
+    return joined;
 }
 
 bool string_equal(const String *a, const String *b) {

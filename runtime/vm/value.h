@@ -44,6 +44,7 @@ typedef struct {
 typedef struct {
     Object object;
     uint32_t hash;
+    uint32_t origin; // a source offset in the file where it was written, which a relative path starts from; or 0
     size_t length;
     char chars[]; // UTF-8, NUL-terminated
 } String;
@@ -114,7 +115,7 @@ static inline Value value_vec3(double x, double y, double z) { return (Value){.t
 static inline Value value_of(Object *object) { return (Value){.type = (Type)object->type, .object = object}; }
 
 Value value_string(Vm *vm, const char *chars, size_t length);
-// a, then b.
+// a, then b. As a path starts with a, it has the origin of a, unless that is empty.
 Value string_join(Vm *vm, const String *a, const String *b);
 bool string_equal(const String *a, const String *b);
 // Below, at or above zero as a sorts before, with or after b, by code point.

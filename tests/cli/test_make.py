@@ -6,7 +6,7 @@ import subprocess
 import support
 
 # A compiler that is not there can find no header either.
-MISSING = "gcc libc6-dev libpng-dev libembree-dev"
+MISSING = "gcc libc6-dev libpng-dev libstb-dev libembree-dev"
 
 
 class Packages(support.AnimTest):

@@ -186,7 +186,7 @@ static void an_extern_may_evaluate_the_graph(void **state) {
     Scalar time = s_input(graph, INPUT_TIME, 0), square = s_mul(graph, time, time), delayed;
     static const ExternClass class = {.name = "delay", .plain = delay_call};
     Delay delay = {graph, square};
-    s_extern(graph, &(Extern){&class, &delay, 0, 1, 1}, &time, &delayed);
+    s_extern(graph, &(Extern){&class, &delay, 0, 1, 1, 0}, &time, &delayed);
     Scalar sum = s_add(graph, s_add(graph, square, delayed), s_mul(graph, square, time));
     assert_true(scalar_at(graph, sum, 3) == 9 + 4 + 27);
     assert_true(scalar_at(graph, square, 2) == 4);

@@ -68,7 +68,7 @@ static inline Scalar follow_step(Graph *graph, const Step *step, const Scalar *v
     case STEP_PERLIN: return s_perlin(graph, in);
     case STEP_LOOKUP: s_lookup(graph, in, (size_t)step->count, 1, in[4], out); return out[0];
     case STEP_SEARCH: return s_search(graph, rising, (size_t)step->count + 2, in[0]);
-    default: s_extern(graph, &(Extern){&class, NULL, 0, 2, 2}, in, out); return out[step->count % 2];
+    default: s_extern(graph, &(Extern){&class, NULL, 0, 2, 2, 0}, in, out); return out[step->count % 2];
     }
 }
 
@@ -107,6 +107,6 @@ static inline void doubler_release(void *data) { ((Doubler *)data)->owners--; }
 
 static inline Scalar s_doubled(Graph *graph, Doubler *doubler, Scalar x) {
     static const ExternClass class = {"doubler", doubler_call, NULL, doubler_retain, doubler_release};
-    s_extern(graph, &(Extern){&class, doubler, 0, 1, 1}, &x, &x);
+    s_extern(graph, &(Extern){&class, doubler, 0, 1, 1, 0}, &x, &x);
     return x;
 }

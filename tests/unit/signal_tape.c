@@ -227,7 +227,7 @@ static void an_extern_may_take_a_whole_batch(void **state) {
     Bench *bench = *state;
     static const ExternClass class = {.name = "negate", .batch = negate_batch};
     Scalar x = s_input(bench->graph, INPUT_POS, 0);
-    s_extern(bench->graph, &(Extern){&class, NULL, 0, 1, 1}, &x, &x);
+    s_extern(bench->graph, &(Extern){&class, NULL, 0, 1, 1, 0}, &x, &x);
     Row out;
     run(bench, &x, 1, 0, &out);
     for (int i = 0; i < TAPE_BATCH; i++) assert_true(same_float(out[i], -bench->positions[0][i]));
