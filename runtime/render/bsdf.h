@@ -9,13 +9,12 @@
 #include "runtime/render/ggx.h"
 #include "runtime/render/sampler.h"
 
-#define DIELECTRIC_REFLECTANCE 0.04f // head on, at an index of refraction of 1.5
-#define MIRROR_ROUGHNESS 0.02f       // anything smoother is a mirror
+#define MIRROR_ROUGHNESS 0.02f // anything smoother is a mirror
 
-// All in 0..1.
 typedef struct {
     Float3 color;
-    float roughness, metallic, specular;
+    float roughness, metallic, specular; // 0..1, as is the colour
+    float ior;
 } Finish;
 
 typedef struct {
@@ -45,14 +44,17 @@ LANE_FUNCTION Bsdf bsdf_create(Finish finish, Float3 view, Albedo albedo) {
     float head_on = mirror ? 1 - rise : albedo.head_on, grazing = mirror ? rise : albedo.grazing;
     float lost = 1 / (head_on + grazing) - 1;
 
-    float coat = (1 - finish.metallic) * finish.specular * (1 + DIELECTRIC_REFLECTANCE * lost);
-    float under_coat = 1 - finish.metallic - coat * (DIELECTRIC_REFLECTANCE * head_on + grazing);
+    // Schlick's rule would keep a bright rim on a surface that does not refract at all, so it fades below water's
+    // index.
+    float facing = square((finish.ior - 1) / (finish.ior + 1)), rim = saturate(50 * facing);
+    float coat = (1 - finish.metallic) * finish.specular * (1 + facing * lost);
+    float under_coat = 1 - finish.metallic - coat * (facing * head_on + rim * grazing);
     Float3 metal = float3_scale(float3_step(grey(1), finish.color, lost), finish.metallic);
     Bsdf bsdf = {
         .view = view,
         .diffuse = float3_scale(finish.color, greater(under_coat, 0)),
-        .head_on = float3_add(grey(coat * DIELECTRIC_REFLECTANCE), float3_mul(metal, finish.color)),
-        .grazing = float3_add(grey(coat), metal),
+        .head_on = float3_add(grey(coat * facing), float3_mul(metal, finish.color)),
+        .grazing = float3_add(grey(coat * rim), metal),
         .alpha = mirror ? 0 : square(finish.roughness),
     };
     // A faint coat still shows bright lights, so it is sampled at twice its share.

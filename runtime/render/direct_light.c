@@ -23,12 +23,24 @@ static void shadow_partly(Wavefront *wavefront, const Rays *rays, const uint32_t
     }
 }
 
-static void trace_shadows(Wavefront *wavefront, const uint32_t *lanes, size_t count, bool *blocked) {
+// Starts the shadow rays that go through their own surface beyond it. A light that lies short of there is that surface.
+static void lead_shadows(const Scatterers *scatterers, LightSamples *samples, Float3s *origins) {
+    for (size_t i = 0; i < scatterers->receivers.count; i++) {
+        Float3 direction = get3(&samples->direction, i);
+        float lead = scatter_lead(scatterers, i, direction);
+        set3(origins, i, float3_step(get3(&scatterers->receivers.position, i), direction, lead));
+        samples->reach.at[i] -= lead;
+        if (!(samples->reach.at[i] > 0)) set3(&samples->weight, i, grey(0));
+    }
+}
+
+static void trace_shadows(Wavefront *wavefront, const Float3s *starts, const uint32_t *lanes, size_t count,
+                          bool *blocked) {
     const LightSamples *samples = &wavefront->light_samples;
     Float3s origins, directions;
     Floats reach, moments;
     for (size_t i = 0; i < count; i++) {
-        set3(&origins, i, get3(&wavefront->scatterers.receivers.position, lanes[i]));
+        set3(&origins, i, get3(starts, lanes[i]));
         set3(&directions, i, get3(&samples->direction, lanes[i]));
         reach.at[i] = samples->reach.at[lanes[i]];
     }
@@ -50,6 +62,8 @@ static void add_samples(Wavefront *wavefront) {
     LightSamples *samples = &wavefront->light_samples;
     size_t count = wavefront->scatterers.receivers.count;
     Floats strength;
+    Float3s beyond;
+    if (wavefront->scatterers.sheer) lead_shadows(&wavefront->scatterers, samples, &beyond);
     scatter_evaluate(&wavefront->scatterers, &samples->direction, &wavefront->scattered);
     weigh_samples(samples, &wavefront->scattered, &travellers->throughput, count, &strength);
 
@@ -57,7 +71,8 @@ static void add_samples(Wavefront *wavefront) {
     bool blocked[BATCH];
     count = positive_lanes(&strength, count, lanes);
     if (count == 0) return;
-    trace_shadows(wavefront, lanes, count, blocked);
+    trace_shadows(wavefront, wavefront->scatterers.sheer ? &beyond : &wavefront->scatterers.receivers.position, lanes,
+                  count, blocked);
     size_t lit = 0;
     for (size_t i = 0; i < count; i++) {
         lanes[lit] = lanes[i];

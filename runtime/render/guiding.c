@@ -19,7 +19,7 @@ void guide_by_surfaces(Wavefront *wavefront) {
         Float3 glow = float3_scale(points_channel3(points, CHANNEL_EMISSION, i), points->front.at[i]);
         Float3 albedo = held_to_one(float3_add(points_channel3(points, CHANNEL_COLOR, i), glow));
         tile_guide(&wavefront->tile, travellers->pixel.at[i], float3_mul(albedo, get3(&travellers->throughput, i)),
-                   get3(&wavefront->scatterers.receivers.normal, i));
+                   get3(&wavefront->scatterers.normal, i));
         travellers->flags.at[i] &= ~(uint32_t)PATH_GUIDING;
     }
 }

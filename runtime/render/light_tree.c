@@ -128,6 +128,7 @@ LANE_FUNCTION float importance(LightBounds bounds, Float3 position, Float3 norma
     float facing = -float3_dot(bounds.axis, offset) * nearness;
     facing = cosine_less(cosine_less(facing, bounds.cos_spread, sine_of(bounds.cos_spread)), cos_size, sin_size);
     float receiving = cosine_less(float3_dot(normal, offset) * nearness, cos_size, sin_size);
+    receiving = choose(length_squared(normal) > 0, receiving, 1);
     return bounds.intensity * (facing > bounds.cos_falloff ? facing : 0) * greater(receiving, 0) /
            greater(distance_squared, square(bounds.radius) / 2);
 }

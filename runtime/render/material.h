@@ -69,6 +69,10 @@ static inline bool material_is_glossy(const Material *material) {
            material_may_have(material, CHANNEL_TRANSMISSION) || material_may_have(material, CHANNEL_TRANSLUCENCY);
 }
 
+static inline bool material_may_be_frosted(const Material *material) {
+    return material_may_have(material, CHANNEL_TRANSMISSION) && material_may_have(material, CHANNEL_ROUGHNESS);
+}
+
 // Whether its opacity may be below 1.
 static inline bool material_is_cutout(const Material *material) {
     return material->opacity.tape || material->constant[CHANNEL_OPACITY] < 1;

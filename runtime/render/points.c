@@ -4,13 +4,17 @@ static Inputs inputs_of(const Tape *tape) { return tape ? tape_inputs(tape) : 0;
 
 static Inputs find_materials(Points *points, const Snapshot *snapshot, const Hit *hits, const uint32_t *order) {
     Inputs wanted = 0;
-    const Tape *surface = NULL, *emission = NULL, *opacity = NULL;
-    points->any_unlit = false;
+    const Tape *surface = NULL, *emission = NULL, *opacity = NULL, *bump = NULL;
+    points->any_unlit = points->any_bump = false;
     for (size_t i = 0; i < points->count; i++) {
         const Material *material = points->materials[i] = material_of(snapshot, hits[order[i]].look);
         if (material->surface.tape != surface) wanted |= inputs_of(surface = material->surface.tape);
         if (material->emission.tape != emission) wanted |= inputs_of(emission = material->emission.tape);
         if (material->opacity.tape != opacity) wanted |= inputs_of(opacity = material->opacity.tape);
+        if (material->bump.tape != bump) {
+            wanted |= inputs_of(bump = material->bump.tape);
+            points->any_bump = true;
+        }
         points->any_unlit |= material->unlit;
     }
     return wanted & READS(DEFORMED) ? wanted | READS(POS) : wanted;
@@ -119,6 +123,8 @@ void points_shade_emission(Points *points, Shaders *shaders) {
     for (size_t i = 0; points->any_unlit && i < points->count; i++)
         for (int c = 0; points->materials[i]->unlit && c < 3; c++) points->channels[CHANNEL_EMISSION + c].at[i] = 0;
 }
+
+void points_shade_height(Points *points, Shaders *shaders) { shade_runs(points, shaders, BUMP_CHANNELS); }
 
 void points_shade_opacity(Points *points, Shaders *shaders) {
     for (size_t i = 0; i < points->count; i++)

@@ -12,7 +12,7 @@ typedef struct {
     const Material *materials[BATCH];
     Float3s world, facet, normal;
     Floats clearance;
-    bool any_unlit;
+    bool any_unlit, any_bump;
 
     // Set by points_shade.
     Floats front;                   // 1 where the view is from outside, else 0
@@ -31,6 +31,8 @@ void points_locate(Points *points, const Snapshot *snapshot, const Rays *rays, c
 void points_shade(Points *points, Shaders *shaders);
 // Evaluates only the emission.
 void points_shade_emission(Points *points, Shaders *shaders);
+// Evaluates only the bump's height, and only in the lanes where it varies. See bump.h.
+void points_shade_height(Points *points, Shaders *shaders);
 // Evaluates only the opacity, and leaves the other channels as they are.
 void points_shade_opacity(Points *points, Shaders *shaders);
 

@@ -73,6 +73,8 @@ static void prepare(Renderer *renderer, const Snapshot *snapshot) {
         setting->albedo = mem_alloc(1, sizeof *setting->albedo);
         albedo_table_fill(setting->albedo);
     }
+    for (size_t i = 0; i < snapshot->material_count; i++)
+        if (material_may_be_frosted(&snapshot->materials[i])) albedo_table_add_glass(setting->albedo);
 }
 
 // Reports progress, if this is the caller's thread. False once the frame is stopped.

@@ -24,9 +24,9 @@ void suns_prepare(Suns *suns, const Snapshot *snapshot) {
     }
 }
 
-// Positive if any of the disc is above the horizon.
+// Positive if any of the disc is above the horizon, or there is no horizon.
 LANE_FUNCTION float importance(SunDisc sun, Float3 normal) {
-    return sun.intensity * greater(float3_dot(normal, sun.towards) + sun.rim, 0);
+    return sun.intensity * choose(length_squared(normal) > 0, greater(float3_dot(normal, sun.towards) + sun.rim, 0), 1);
 }
 
 // Chooses in one pass: each sun replaces the choice so far by its share of the importance so far.

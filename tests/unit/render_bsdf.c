@@ -47,10 +47,10 @@ static void expect_chi_square(Bsdf bsdf) {
 
 static void samples_follow_the_density(void **state) {
     (void)state;
-    const Finish finishes[] = {{{0.5f, 0.5f, 0.5f}, 0.5f, 0, 0},
-                               {{1, 0.8f, 0.3f}, 0.5f, 1, 1},
-                               {{1, 1, 1}, 1, 1, 1},
-                               {{0.1f, 0.2f, 0.1f}, 0.6f, 0, 1}};
+    const Finish finishes[] = {{{0.5f, 0.5f, 0.5f}, 0.5f, 0, 0, 1.5f},
+                               {{1, 0.8f, 0.3f}, 0.5f, 1, 1, 1.5f},
+                               {{1, 1, 1}, 1, 1, 1, 1.5f},
+                               {{0.1f, 0.2f, 0.1f}, 0.6f, 0, 1, 1.5f}};
     for (size_t i = 0; i < COUNT_OF(finishes); i++) {
         expect_chi_square(bsdf_for(finishes[i], 0.9f));
         expect_chi_square(bsdf_for(finishes[i], 0.3f));
@@ -71,7 +71,7 @@ static void white_reflects_everything(void **state) {
     for (size_t r = 0; r < COUNT_OF(roughnesses); r++)
         for (size_t c = 0; c < COUNT_OF(cosines); c++)
             for (int halves = 0; halves <= 2; halves++) {
-                Finish white = {{1, 1, 1}, roughnesses[r], (float)halves / 2, 1};
+                Finish white = {{1, 1, 1}, roughnesses[r], (float)halves / 2, 1, 1.5f};
                 expect_near("the albedo of white", reflected(bsdf_for(white, cosines[c])), 1, 0.006);
             }
 }
@@ -87,7 +87,8 @@ static void no_specular_is_lambertian(void **state) {
     (void)state;
     uint64_t seed = 2;
     for (int i = 0; i < 1000; i++) {
-        Bsdf bsdf = bsdf_for((Finish){{0.2f, 0.5f, 0.9f}, draw_unit(&seed), 0, 0}, 0.01f + 0.99f * (float)i / 1000);
+        Bsdf bsdf =
+            bsdf_for((Finish){{0.2f, 0.5f, 0.9f}, draw_unit(&seed), 0, 0, 1.5f}, 0.01f + 0.99f * (float)i / 1000);
         Float3 light = draw_direction(&seed);
         expect_near("the value", bsdf_evaluate(bsdf, light).value.z, 0.9 * fmax(light.z, 0) / PI, 1e-6);
     }
@@ -95,13 +96,13 @@ static void no_specular_is_lambertian(void **state) {
 
 static void roughness_zero_is_a_mirror(void **state) {
     (void)state;
-    Bsdf metal = bsdf_for((Finish){{0.8f, 0.8f, 0.8f}, 0, 1, 1}, 0.6f);
+    Bsdf metal = bsdf_for((Finish){{0.8f, 0.8f, 0.8f}, 0, 1, 1, 1.5f}, 0.6f);
     BsdfSample sample = bsdf_sample(metal, (Float2){0.3f, 0.9f});
     expect_near("the error of the direction", float3_length(float3_sub(sample.direction, (Float3){-0.8f, 0, 0.6f})), 0,
                 1e-6);
     expect_near("the weight", sample.weight.x, 0.8 + 0.2 * pow(0.4, 5), 1e-6);
     assert_true(sample.density == 0 && bsdf_evaluate(metal, sample.direction).value.x == 0);
-    expect_near("black glaze head on", reflected(bsdf_for((Finish){{0, 0, 0}, 0, 0, 1}, 1)), 0.04, 1e-6);
+    expect_near("black glaze head on", reflected(bsdf_for((Finish){{0, 0, 0}, 0, 0, 1, 1.5f}, 1)), 0.04, 1e-6);
 }
 
 int main(void) {
