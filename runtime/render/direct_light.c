@@ -93,8 +93,9 @@ void add_direct_light(Wavefront *wavefront) {
     Float2s u;
     if (setting->lights.all.count > 0) {
         sampler_draw(sampler, DECISION_LOCAL_LIGHT, receivers->count, &u);
-        lights_sample(&setting->lights, (LightShading){wavefront->shaders, &wavefront->light_points}, receivers, &u,
-                      samples);
+        const float *moments = wavefront->paths->timed ? wavefront->travellers.moment.at : NULL;
+        lights_sample(&setting->lights, (LightShading){wavefront->shaders, &wavefront->light_points}, receivers,
+                      moments, &u, samples);
         add_samples(wavefront);
     }
     if (setting->suns.count > 0) {

@@ -1,6 +1,7 @@
 // Samples the local lights, and weighs the rays that find them by scattering.
 #include "runtime/render/lights.h"
 
+#include "runtime/render/light_motion.h"
 #include "runtime/render/sampler.h"
 
 // The light that each lane chose.
@@ -54,17 +55,12 @@ VECTORISED static void aim_at_lights(Choices *choices, unsigned types, const Rec
     if (types >> LIGHT_LAMP & 1) aim_lanes(choices, LIGHT_LAMP, receivers, u, out);
 }
 
-void lights_shade(const Lights *lights, LightShading shading, const uint32_t *which, const Float3 *spots, size_t count,
-                  Float3 *radiance) {
+static float moment_of(const float *moments, size_t i) { return moments ? moments[i] : 0.5f; }
+
+static void shade_hits(const Lights *lights, LightShading shading, const Hit *hits, size_t count, Float3 *radiance) {
     if (count == 0) return;
-    Hit hits[BATCH];
     uint32_t order[BATCH];
-    for (uint32_t i = 0; i < count; i++) {
-        const Light *light = &lights->all.items[which[i]];
-        hits[i] = world_point(&lights->snapshot->world, light->layer, light->instance, light->part, light->triangle,
-                              spots[i].x, spots[i].y, spots[i]);
-        order[i] = i;
-    }
+    for (uint32_t i = 0; i < count; i++) order[i] = i;
     points_locate(shading.points, lights->snapshot, NULL, hits, order, count);
     points_shade_emission(shading.points, shading.shaders);
     // A ray stops at a cut-out as often as its opacity says, so a light sample must be worth that much less.
@@ -74,52 +70,66 @@ void lights_shade(const Lights *lights, LightShading shading, const uint32_t *wh
                                    shading.points->channels[CHANNEL_OPACITY].at[i]);
 }
 
+void lights_shade(const Lights *lights, LightShading shading, const uint32_t *which, const Float3 *spots, size_t count,
+                  Float3 *radiance) {
+    Hit hits[BATCH];
+    for (size_t i = 0; i < count; i++) hits[i] = light_hit(lights, &lights->all.items[which[i]], spots[i], 0.5f);
+    shade_hits(lights, shading, hits, count, radiance);
+}
+
 // Where on a light a ray ends, in the form that lights_shade takes.
-static Float3 spot_on(const Light *light, Float3 from, Float3 direction, float distance) {
-    Float3 offset = float3_step(float3_sub(from, light->shape.origin), direction, distance);
-    Float3 spot = basis_solve(light->shape.axes, offset);
-    return light->type == LIGHT_SPHERE ? float3_normalize(spot) : (Float3){saturate(spot.x), saturate(spot.y), 0};
+static Float3 spot_on(LightType type, LightShape shape, Float3 from, Float3 direction, float distance) {
+    Float3 offset = float3_step(float3_sub(from, shape.origin), direction, distance);
+    Float3 spot = basis_solve(shape.axes, offset);
+    return type == LIGHT_SPHERE ? float3_normalize(spot) : (Float3){saturate(spot.x), saturate(spot.y), 0};
 }
 
 static void apply_textures(const Lights *lights, LightShading shading, const Choices *choices,
-                           const Receivers *receivers, LightSamples *out) {
-    uint32_t lanes[BATCH], which[BATCH];
-    Float3 spots[BATCH], radiance[BATCH];
+                           const Receivers *receivers, const float *moments, LightSamples *out) {
+    uint32_t lanes[BATCH];
+    Hit hits[BATCH];
+    Float3 radiance[BATCH];
     size_t count = 0;
     for (uint32_t i = 0; i < receivers->count; i++) {
         const Light *light = &lights->all.items[choices->lights.at[i]];
         if (!light->textured || !(out->weight.x.at[i] > 0)) continue;
         Float3 direction = get3(&out->direction, i);
-        spots[count] = spot_on(light, get3(&receivers->position, i), direction, choices->distances.at[i]);
+        Float3 spot = spot_on(light->type, shape_at(choices, i), get3(&receivers->position, i), direction,
+                              choices->distances.at[i]);
         set3(&shading.points->view, count, float3_scale(direction, -1));
-        which[count] = choices->lights.at[i];
+        hits[count] = light_hit(lights, light, spot, moment_of(moments, i));
         lanes[count++] = i;
     }
-    if (count == 0) return;
-    lights_shade(lights, shading, which, spots, count, radiance);
+    shade_hits(lights, shading, hits, count, radiance);
     for (size_t i = 0; i < count; i++)
         set3(&out->weight, lanes[i], float3_mul(get3(&out->weight, lanes[i]), radiance[i]));
 }
 
-void lights_sample(const Lights *lights, LightShading shading, const Receivers *receivers, const Float2s *u,
-                   LightSamples *out) {
+void lights_sample(const Lights *lights, LightShading shading, const Receivers *receivers, const float *moments,
+                   const Float2s *u, LightSamples *out) {
     Choices choices;
     Float2s rest = *u;
     light_tree_choose(&lights->tree, receivers, &rest.x, &choices.lights, &choices.chances);
 
     const void *shapes[BATCH];
+    LightShape moved[BATCH];
     unsigned types = 0;
     bool textured = false;
     for (size_t i = 0; i < receivers->count; i++) {
         const Light *light = &lights->all.items[choices.lights.at[i]];
         shapes[i] = &light->shape;
+        if (light->moves) {
+            Hit hit = light_hit(lights, light, grey(0), moment_of(moments, i));
+            moved[i] = light_shape_at(light, &hit);
+            shapes[i] = &moved[i];
+        }
         choices.types.at[i] = light->type;
         types |= 1u << light->type;
         textured |= light->textured;
     }
     gather_rows(&choices.shapes, shapes, sizeof(LightShape), receivers->count);
     aim_at_lights(&choices, types, receivers, &rest, out);
-    if (textured) apply_textures(lights, shading, &choices, receivers, out);
+    if (textured) apply_textures(lights, shading, &choices, receivers, moments, out);
 }
 
 // For a light that gives the probe's direction with `density`, once it is chosen.
@@ -132,14 +142,13 @@ float lights_hit_weight(const Lights *lights, const Probe *probe, const Hit *hit
     if (probe->density == 0) return 1;
     const MapEntry *first = map_find(&lights->first_of_part, light_part_key(hit->layer, hit->instance, hit->part));
     if (!first) return 1;
-    uint32_t light = (uint32_t)first->number;
-    if (lights->all.items[light].type == LIGHT_SPHERE) {
-        LightShape shape = lights->all.items[light].shape;
+    uint32_t light = (uint32_t)first->number + hit->triangle;
+    const Light *emitter = &lights->all.items[light];
+    LightShape shape = emitter->moves ? light_shape_at(emitter, hit) : emitter->shape;
+    if (emitter->type == LIGHT_SPHERE) {
         float stretch = 1 / float3_length(basis_solve(shape.axes, probe->direction));
         return probe_weight(lights, light, probe, sphere_density(shape, probe->origin, stretch));
     }
-    light += hit->triangle;
-    LightShape shape = lights->all.items[light].shape;
     float facing = -float3_dot(probe->direction, shape.axes.z);
     return probe_weight(lights, light, probe, triangle_density(triangle_view(shape, probe->origin), facing));
 }

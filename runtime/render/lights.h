@@ -1,5 +1,6 @@
 // Local lights: lamps, and the triangles and spheres of the world that emit. An emitter that is not among them (a
-// plane, a shape that moves while the shutter is open, or a mesh past the limit) still lights whatever rays hit it.
+// plane, or a mesh past the limit) still lights whatever rays hit it. One that moves is sampled where it is at each
+// path's moment.
 #pragma once
 
 #include "lang/base/array.h"
@@ -12,6 +13,7 @@ typedef struct {
     LightShape shape;
     LightType type;
     bool textured;                            // a shader gives its radiance
+    bool moves;                               // while the shutter is open; `shape` is then for the middle of it
     uint32_t layer, instance, part, triangle; // where it is in the world, unless it is a lamp
 } Light;
 
@@ -34,9 +36,9 @@ typedef struct {
 Lights lights_create(const Snapshot *snapshot, LightShading shading);
 void lights_free(Lights *lights);
 
-// There is at least one light.
-void lights_sample(const Lights *lights, LightShading shading, const Receivers *receivers, const Float2s *u,
-                   LightSamples *out);
+// There is at least one light. `moments` are the receivers', or NULL, as in Rays.
+void lights_sample(const Lights *lights, LightShading shading, const Receivers *receivers, const float *moments,
+                   const Float2s *u, LightSamples *out);
 // The share of an emitter's radiance that counts for a ray that hit it, weighed against lights_sample.
 float lights_hit_weight(const Lights *lights, const Probe *probe, const Hit *hit);
 // The radiance of the lamps that a ray passes through within `reach`, weighed likewise.

@@ -2,10 +2,12 @@
 #include "runtime/render/lights.h"
 
 #include "lang/base/hash.h"
+#include "runtime/render/light_motion.h"
 
 enum {
     MAX_EMITTERS = 1 << 19,      // a part whose triangles would go past this is not sampled
     TEXTURE_SAMPLES = 1 << 15,   // shared among the textured lights, to measure how bright each is
+    MOTION_SURVEYS = 8,          // moments at which a moving light is looked at, for its place in the tree
     MOST_TEXTURE_SAMPLES = 1024, // for one light
 };
 
@@ -27,16 +29,11 @@ static void add_lamp(Lights *lights, const Lamp *lamp) {
 }
 
 static void add_triangles(Lights *lights, Light light, const Mesh *mesh, const Affine *transform) {
-    double outward = affine_determinant(transform) < 0 ? -1 : 1;
     light.type = LIGHT_TRIANGLE;
     for (light.triangle = 0; light.triangle < mesh->triangle_count; light.triangle++) {
-        Vec3 corners[3];
-        for (int i = 0; i < 3; i++)
-            corners[i] = affine_point(transform, to_vec3(mesh->points[mesh->triangles[light.triangle].corners[i]]));
-        Vec3 first = vec3_sub(corners[1], corners[0]), second = vec3_sub(corners[2], corners[0]);
-        Vec3 normal = vec3_scale(vec3_normalize(vec3_cross(first, second)), outward);
-        light.shape.origin = to_float3(corners[0]);
-        light.shape.axes = (Basis){to_float3(first), to_float3(second), to_float3(normal)};
+        const uint32_t *corners = mesh->triangles[light.triangle].corners;
+        Float3 points[3] = {mesh->points[corners[0]], mesh->points[corners[1]], mesh->points[corners[2]]};
+        light_place_triangle(&light.shape, points, transform);
         array_push(&lights->all, light);
     }
 }
@@ -51,8 +48,7 @@ static void add_part(Lights *lights, Light light, Shape shape, const Affine *tra
         return;
     }
     light.type = LIGHT_SPHERE;
-    light.shape.origin = to_float3(transform->origin);
-    light.shape.axes = (Basis){to_float3(transform->x), to_float3(transform->y), to_float3(transform->z)};
+    light_place_sphere(&light.shape, transform);
     array_push(&lights->all, light);
 }
 
@@ -74,11 +70,11 @@ static void add_emitters(Lights *lights) {
     bool any = false;
     for (size_t i = 0; i < snapshot->material_count && !any; i++) any = material_emits(&snapshot->materials[i]);
     for (int layer = 0; any && layer < snapshot->world.layer_count; layer++) {
-        if (layer_moves(snapshot->world.layers[layer])) continue;
+        bool moves = layer_moves(snapshot->world.layers[layer]);
         size_t count;
         const Instance *instances = layer_instances(snapshot->world.layers[layer], &count);
         for (uint32_t i = 0; i < count; i++)
-            add_instance(lights, (Light){.layer = (uint32_t)layer, .instance = i}, &instances[i]);
+            add_instance(lights, (Light){.moves = moves, .layer = (uint32_t)layer, .instance = i}, &instances[i]);
     }
 }
 
@@ -124,6 +120,21 @@ static LightLeaf leaf_of(const Light *light) {
                      : light->type == LIGHT_SPHERE ? sphere_leaf(&light->shape)
                                                    : lamp_leaf(&light->shape);
     leaf.bounds.intensity = lesser(greater(leaf.bounds.intensity * average(light->shape.emission), 0), BRIGHTEST);
+    return leaf;
+}
+
+// Covers where a light goes and which ways it faces. What this misses is still found by the rays that hit it.
+static LightLeaf moving_leaf(const Lights *lights, const Light *light) {
+    LightLeaf leaf = leaf_of(light);
+    for (int i = 0; i < MOTION_SURVEYS; i++) {
+        Hit hit = light_hit(lights, light, grey(0), (float)i / (MOTION_SURVEYS - 1));
+        Light then = {light_shape_at(light, &hit), .type = light->type};
+        LightLeaf other = leaf_of(&then);
+        bounds_merge(&leaf.box, &other.box);
+        leaf.bounds.intensity = greater(other.bounds.intensity, leaf.bounds.intensity);
+        float cos_turn = greater(float3_dot(other.bounds.axis, leaf.bounds.axis), -1);
+        leaf.bounds.cos_spread = lesser(cos_turn, leaf.bounds.cos_spread);
+    }
     return leaf;
 }
 
@@ -185,7 +196,8 @@ Lights lights_create(const Snapshot *snapshot, LightShading shading) {
 
     LightLeaf *leaves = mem_alloc(lights.all.count, sizeof *leaves);
     for (uint32_t i = 0; i < lights.all.count; i++) {
-        leaves[i] = leaf_of(&lights.all.items[i]);
+        const Light *light = &lights.all.items[i];
+        leaves[i] = light->moves ? moving_leaf(&lights, light) : leaf_of(light);
         leaves[i].light = i;
     }
     weigh_textures(&lights, shading, leaves);

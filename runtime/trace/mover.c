@@ -80,11 +80,15 @@ RTCGeometry movers_geometry(RTCDevice device, const Mover *movers, size_t count)
     return geometry;
 }
 
-// In the world, like a plane that stands still.
-static Piece plane_at(const Mover *mover, uint32_t part, float moment) {
+static Affine part_transform(const Mover *mover, uint32_t part, float moment) {
     Affine outer = mover_transform(mover, moment);
     Affine inner = placement_affine(&mover->copy.hierarchy->pieces.items[part].placement);
-    Affine transform = affine_mul(&outer, &inner);
+    return affine_mul(&outer, &inner);
+}
+
+// In the world, like a plane that stands still.
+static Piece plane_at(const Mover *mover, uint32_t part, float moment) {
+    Affine transform = part_transform(mover, part, moment);
     return piece_place((Shape){.type = SHAPE_PLANE}, &transform, NULL);
 }
 
@@ -135,15 +139,35 @@ void hit_freeze(const Hit *hit, Frozen *frozen) {
     const Mover *mover = (const Mover *)hit->copy;
     frozen->hit = *hit;
     frozen->hit.moment = 0;
+    frozen->copy = mover->copy;
     if (hit->piece->type == PIECE_PLANE) {
         frozen->piece = plane_at(mover, hit->part, hit->moment);
         frozen->hit.piece = &frozen->piece;
         frozen->hit.copy = NULL;
-    } else {
-        frozen->copy = mover->copy;
-        mover_copy(mover, hit->moment, &frozen->copy); // there is something to see, since it was hit
+    } else if (mover_copy(mover, hit->moment, &frozen->copy)) {
         frozen->hit.copy = &frozen->copy;
+    } else {
+        frozen->piece = (Piece){.type = PIECE_NOTHING};
+        frozen->hit.piece = &frozen->piece;
+        frozen->hit.copy = NULL;
     }
     frozen->shaped = frozen->hit;
-    if (mover->copy.hierarchy->forms) freeze_triangle(hit, mover->copy.hierarchy, frozen);
+    if (frozen->hit.piece->mesh && mover->copy.hierarchy->forms) freeze_triangle(hit, mover->copy.hierarchy, frozen);
+}
+
+void hit_retime(Hit *hit, float moment) { hit->moment = moment_inside(moment); }
+
+Stance hit_stance(const Hit *hit) {
+    const Mover *mover = (const Mover *)hit->copy;
+    const Hierarchy *hierarchy = mover->copy.hierarchy;
+    const Mesh *mesh = hit->piece->mesh;
+    Stance stance = {.transform = part_transform(mover, hit->part, hit->moment)};
+    Between at = hierarchy->forms ? moment_between(hit->moment, hierarchy->segments) : (Between){0, 0};
+    const Mesh *from = hierarchy->forms ? hierarchy->forms[at.first] : mesh;
+    const Mesh *to = hierarchy->forms ? hierarchy->forms[at.first + 1] : mesh;
+    for (int i = 0; mesh && i < 3; i++) {
+        uint32_t corner = mesh->triangles[hit->triangle].corners[i];
+        stance.corners[i] = float3_between(from->points[corner], to->points[corner], at.share);
+    }
+    return stance;
 }

@@ -21,8 +21,8 @@ typedef struct {
 } Between;
 
 // Strictly between 0 and 1, whatever the caller gave.
-static inline float ray_moment(const Rays *rays, size_t i) {
-    const float least = (float)ROUNDING, most = 1 - least, moment = rays->moment ? rays->moment[i] : 0.5f;
+static inline float moment_inside(float moment) {
+    const float least = (float)ROUNDING, most = 1 - least;
     return moment > least ? (moment < most ? moment : most) : least;
 }
 

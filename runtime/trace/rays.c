@@ -12,7 +12,7 @@ static struct RTCRay ray_of(const Block *block, const float *moments, size_t i) 
 // Fills and returns `moments`, or returns NULL if the layer has no use for them.
 static const float *load_moments(const Layer *layer, const Rays *rays, size_t first, size_t count, float *moments) {
     if (!layer->hierarchy.movers.count) return NULL;
-    for (size_t i = 0; i < count; i++) moments[i] = ray_moment(rays, first + i);
+    for (size_t i = 0; i < count; i++) moments[i] = rays->moment ? moment_inside(rays->moment[first + i]) : 0.5f;
     return moments;
 }
 
@@ -174,12 +174,13 @@ Hit world_point(const World *world, uint32_t layer_index, uint32_t instance, uin
                 float v, Float3 on_sphere) {
     static const Piece nothing = {.type = PIECE_NOTHING};
     const Layer *layer = world->layers[layer_index];
-    Slot slot = layer->slots[instance];
-    const Copy *copy = slot.copy == NO_HIT ? NULL : &layer->hierarchy.copies.items[slot.copy];
+    bool moves = layer_moves(layer);
+    Slot slot = moves ? (Slot){instance, NO_HIT} : layer->slots[instance];
+    const Copy *copy = slot.copy == NO_HIT ? NULL : copy_of(&layer->hierarchy, slot.copy);
     const Piece *piece = &nothing;
     if (copy) piece = &copy->hierarchy->pieces.items[part];
     if (slot.first_piece != NO_HIT) piece = &layer->hierarchy.pieces.items[slot.first_piece + part];
     Float3 facing = piece->type == PIECE_BALL ? placement_vector(&piece->placement, on_sphere) : on_sphere;
     uint32_t look = layer->instances[instance].first_look + part;
-    return (Hit){look, layer_index, instance, part, triangle, u, v, INFINITY, facing, 0, piece, copy};
+    return (Hit){look, layer_index, instance, part, triangle, u, v, INFINITY, facing, moves ? 0.5f : 0, piece, copy};
 }

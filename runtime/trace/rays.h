@@ -51,7 +51,17 @@ void world_surfaces(const World *world, const Rays *rays, const Hit *hits, const
                     Inputs wanted, const Surfaces *out);
 
 // A hit that no ray made, for sampling lights: the point (u, v) of a triangle, or the point `on_sphere` of the unit
-// sphere. world_surfaces describes such hits when its `rays` is NULL. A plane has no such points, nor has a layer that
-// moves.
+// sphere. world_surfaces describes such hits when its `rays` is NULL. A plane has no such points. In a layer that
+// moves, the hit is at the middle of the shutter.
 Hit world_point(const World *world, uint32_t layer, uint32_t instance, uint32_t part, uint32_t triangle, float u,
                 float v, Float3 on_sphere);
+// Takes a hit from world_point in a layer that moves to another moment.
+void hit_retime(Hit *hit, float moment);
+
+// Where the shape of a hit in a layer that moves is, at the hit's moment.
+typedef struct {
+    Affine transform;  // from the shape's own space
+    Float3 corners[3]; // of the hit's triangle, in that space
+} Stance;
+
+Stance hit_stance(const Hit *hit);

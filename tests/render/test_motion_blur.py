@@ -93,6 +93,29 @@ class Shapes(support.AnimTest):
         self.assertClose(image.mean(), 0.5, 0.005)
 
 
+class Emitters(support.AnimTest):
+    FLOOR = film(8, 256, "bounces: 1") + ABOVE + f"Plane {{ {MATTE} }}\n"
+
+    def test_a_small_passing_ball_lights_the_floor_with_little_noise(self):
+        for emission in ("1e4", "1e4 + 0 * noise(@pos)"):
+            image = self.render(self.FLOOR + "Sphere { radius: 0.01, translate: (2 * time, 1, 0), "
+                                f"material: Material {{ color: 0, specular: 0, emission: {emission} }} }}")
+            # The mean of (1 + x^2)^-1.5, for x from -1 to 1.
+            for pixel in image.pixels():
+                self.assertClose(pixel, 0.5 / math.sqrt(2), 0.005)
+
+    def test_a_turning_panel_lights_the_floor_while_it_faces_it(self):
+        points = "[(-0.01, 0, -0.01), (0.01, 0, -0.01), (0.01 + 0.01 * time, 0, 0.01), (-0.01, 0, 0.01)]"
+        for shape in ("Rect { size: 0.02", f"Mesh {{ points: {points}, {SQUARE}"):
+            image = self.render(self.FLOOR + f"{shape}, translate: (0, 1, 0), rotate: (360 * time, 0, 0), "
+                                "material: Material { color: 0, specular: 0, emission: 1e4 } }")
+            self.assertClose(image.mean(), 0.5 * 4 / math.pi ** 2, 0.003)
+
+    def test_a_large_ball_is_not_counted_twice(self):
+        image = self.render(self.FLOOR + f"Sphere {{ radius: 1 + time, translate: (0, 2, 0), {GLOW} }}")
+        self.assertClose(image.mean(), 0.5 * (1 + 1 / 12) / 4, 0.001)
+
+
 class Cameras(support.AnimTest):
     def test_a_panning_camera_sees_a_post_for_its_share_of_the_turn(self):
         image = self.render(film(8) + "Camera { rotate: (0, 300 * time, 0), fov: 1 }\n"
