@@ -12,7 +12,7 @@ static Inputs find_materials(Points *points, const Snapshot *snapshot, const Hit
         if (material->emission.tape != emission) wanted |= inputs_of(emission = material->emission.tape);
         if (material->opacity.tape != opacity) wanted |= inputs_of(opacity = material->opacity.tape);
         if (material->bump.tape != bump) {
-            wanted |= inputs_of(bump = material->bump.tape);
+            wanted |= inputs_of(bump = material->bump.tape) | READS(POS); // which sizes its steps
             points->any_bump = true;
         }
         points->any_unlit |= material->unlit;

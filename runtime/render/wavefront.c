@@ -1,5 +1,6 @@
 #include "runtime/render/wavefront.h"
 
+#include "runtime/render/bump.h"
 #include "runtime/render/camera.h"
 
 // Paths that have scattered this often play Russian roulette.
@@ -113,6 +114,7 @@ static void shade(Wavefront *wavefront, const uint32_t *order, size_t count) {
     reverse_directions(&points->view, count);
     points_locate(points, setting->snapshot, &rays, wavefront->hits, order, count);
     points_shade(points, wavefront->shaders);
+    bump_normals(points, wavefront->shaders, setting->snapshot, wavefront->hits, order);
     add_emission_hit(wavefront, order);
     scatter_prepare(&wavefront->scatterers, points, setting->albedo);
     if (setting->snapshot->film.denoise) guide_by_surfaces(wavefront);
