@@ -35,22 +35,32 @@ typedef struct {
 
 // Within 0..1, even for NaN.
 LANE_FUNCTION float wrapped(float t, Wrap wrap) {
-    float repeated = t - lane_floor(t), mirrored = 1 - fabsf(t - 2 * lane_floor(t / 2) - 1);
-    t = wrap == WRAP_REPEAT ? repeated : wrap == WRAP_MIRROR ? mirrored : t;
+    if (wrap == WRAP_REPEAT) t -= lane_floor(t);
+    if (wrap == WRAP_MIRROR) t = 1 - fabsf(t - 2 * lane_floor(t / 2) - 1);
     t = t > 0 ? t : 0;
     return t < 1 ? t : 1;
 }
 
-VECTORISED static void find_texel_neighbours(const float *restrict coordinates, size_t count, int size, Wrap wrap,
-                                             bool is_nearest, Neighbours *restrict out) {
+// Inlined for each way to wrap, so that the loop vectorises.
+LANE_FUNCTION void locate(const float *restrict coordinates, size_t count, int size, Wrap wrap, float centre,
+                          Neighbours *restrict out) {
     int last = size - 1, before_first = wrap == WRAP_REPEAT ? last : 0, after_last = wrap == WRAP_REPEAT ? 0 : last;
-    float centre = is_nearest ? 0 : 0.5f;
     for (size_t i = 0; i < count; i++) {
         float place = wrapped(coordinates[i], wrap) * (float)size - centre, whole = lane_floor(place);
-        int index = (int)whole;
-        out->first[i] = index < 0 ? before_first : index > last ? last : index;
-        out->second[i] = index >= last ? after_last : index + 1;
+        int index = (int)whole, inside = index < last ? index : last;
+        out->first[i] = inside < 0 ? before_first : inside;
+        out->second[i] = inside == last ? after_last : inside + 1;
         out->share[i] = place - whole;
+    }
+}
+
+VECTORISED static void find_texel_neighbours(const float *coordinates, size_t count, int size, Wrap wrap,
+                                             bool is_nearest, Neighbours *out) {
+    float centre = is_nearest ? 0 : 0.5f;
+    switch (wrap) {
+    case WRAP_REPEAT: locate(coordinates, count, size, WRAP_REPEAT, centre, out); break;
+    case WRAP_CLAMP: locate(coordinates, count, size, WRAP_CLAMP, centre, out); break;
+    case WRAP_MIRROR: locate(coordinates, count, size, WRAP_MIRROR, centre, out); break;
     }
 }
 
@@ -69,7 +79,7 @@ LANE_FUNCTION Rgba texel_at(const Picture *picture, TexelFormat format, const fl
         const uint8_t *texel = (const uint8_t *)picture->texels + index;
         // The smallest exponents are below what a float holds.
         float scale = texel[3] > 9 ? float_from_bits((uint32_t)(texel[3] - 9) << 23) : 0;
-        return (Rgba){(float)texel[0] * scale, (float)texel[1] * scale, (float)texel[2] * scale, 1};
+        return (Rgba){texel[0], texel[1], texel[2], 1} * (Rgba){scale, scale, scale, 1};
     }
     size_t step = channels >= 3;
     return (Rgba){level_at(picture, format, from_srgb, index), level_at(picture, format, from_srgb, index + step),
