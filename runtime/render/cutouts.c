@@ -33,15 +33,19 @@ static void add_leg(Legs *legs, const Rays *rays, uint32_t source, Float3 origin
     if (rays->moment) legs->moments.at[leg] = rays->moment[source];
 }
 
-static bool is_cutout(const Snapshot *snapshot, const Hit *hit) {
-    return hit->look != NO_HIT && material_is_cutout(material_of(snapshot, hit->look));
+static bool has_arrived(Caster caster, const Hit *hit) {
+    return hit->look == NO_HIT || (caster.goal && hits_same_part(hit, caster.goal));
+}
+
+static bool is_cutout(Caster caster, const Hit *hit) {
+    return !has_arrived(caster, hit) && material_is_cutout(material_of(caster.snapshot, hit->look));
 }
 
 // Finds the opacity where legs ended on cut-outs. Lists those legs, in the order of the caster's points.
 static size_t shade_cutouts(Caster caster, const Legs *legs, const Rays *rays, uint32_t *order) {
     size_t count = 0;
     for (uint32_t leg = 0; leg < legs->count; leg++) {
-        if (!is_cutout(caster.snapshot, &legs->hits[leg])) continue;
+        if (!is_cutout(caster, &legs->hits[leg])) continue;
         set3(&caster.points->view, count, float3_scale(get3(&legs->directions, leg), -1));
         order[count++] = leg;
     }
@@ -83,7 +87,7 @@ void cutouts_pass(Caster caster, const Rays *rays, const float *thresholds, size
     legs.count = 0;
     for (uint32_t i = 0; i < count; i++) {
         shares[i] = 1;
-        if (!is_cutout(caster.snapshot, &hits[i])) continue;
+        if (!is_cutout(caster, &hits[i])) continue;
         legs.hits[legs.count] = hits[i];
         add_leg(&legs, rays, i, vector_at(rays->origin, i), 0);
     }
@@ -101,5 +105,5 @@ void cutouts_transmittance(Caster caster, const Rays *rays, size_t count, float 
     *caster.rays += count;
     for (size_t i = 0; i < BATCH; i++) thresholds[i] = FULL_SHADOW;
     cutouts_pass(caster, rays, thresholds, count, hits, shares);
-    for (size_t i = 0; i < count; i++) shares[i] = hits[i].look == NO_HIT ? shares[i] : 0;
+    for (size_t i = 0; i < count; i++) shares[i] = has_arrived(caster, &hits[i]) ? shares[i] : 0;
 }

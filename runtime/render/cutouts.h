@@ -8,9 +8,14 @@
 typedef struct {
     const Snapshot *snapshot;
     Shaders *shaders;
-    Points *points; // working memory
-    uint64_t *rays; // counts those traced
+    Points *points;  // working memory
+    uint64_t *rays;  // counts those traced
+    const Hit *goal; // a part of the world at which shadow rays have arrived, or NULL
 } Caster;
+
+static inline bool hits_same_part(const Hit *a, const Hit *b) {
+    return a->layer == b->layer && a->instance == b->instance && a->part == b->part;
+}
 
 // For up to BATCH rays that have been traced to `hits`. A ray goes on while the share of light that the surfaces so far
 // let through is above its threshold, so one that is uniform in [0, 1) stops it at each surface as often as the opacity

@@ -10,7 +10,7 @@ static inline void add_found(Wavefront *wavefront, size_t path, Float3 radiance)
 void add_lamps_passed(Wavefront *wavefront) {
     const Lights *lights = &wavefront->setting->lights;
     const Paths *paths = wavefront->paths;
-    if (!lights->has_ball_lamp) return;
+    if (!lights->has_ball_lamp || wavefront_is_whitted(wavefront)) return;
     for (size_t path = 0; path < paths->count; path++) {
         if (paths->depth[path] == 0) continue; // the camera does not see lamps
         const Hit *hit = &wavefront->hits[path];
@@ -39,6 +39,8 @@ static void add_suns(Wavefront *wavefront, const uint32_t *order, const Float3s 
     uint32_t lanes[BATCH];
     for (size_t i = 0, seen = suns_in_sight(suns, directions, count, lanes); i < seen; i++) {
         Probe probe = paths_probe(wavefront->paths, order[lanes[i]]);
+        // In Whitted's method, a highlight stands for the sun's reflection.
+        if (wavefront_is_whitted(wavefront) && wavefront->paths->depth[order[lanes[i]]] > 0) continue;
         add_found(wavefront, order[lanes[i]], suns_radiance(suns, &probe));
     }
 }
@@ -52,7 +54,8 @@ static size_t add_holes(Wavefront *wavefront, const uint32_t *order, size_t coun
         if (paths->depth[path] > 0)
             others[kept++] = path;
         else
-            wavefront->tile.pixels[paths->pixel[path]].uncovered += average(paths_vector(paths->throughput, path));
+            tile_uncover(&wavefront->tile, paths->pixel[path], paths->sample[path],
+                         average(paths_vector(paths->throughput, path)));
     }
     return kept;
 }

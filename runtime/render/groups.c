@@ -37,14 +37,16 @@ static void sort_landed(const Groups *groups, const Snapshot *snapshot, const Hi
     for (size_t i = 0; i < out->landed_count; i++) out->landed[starts[group[i]]++] = paths[i];
 }
 
-static bool shines(const Material *material) { return material->unlit || material_emits(material); }
+static bool shows_light(const Material *material) {
+    return material->unlit || material_emits(material) || material_is_cutout(material);
+}
 
 void groups_sort(const Groups *groups, const Snapshot *snapshot, const Paths *paths, const Hit *hits, Outcomes *out) {
     size_t escaped = 0, landed = 0;
     uint32_t bounces = (uint32_t)snapshot->film.bounces;
     for (uint32_t path = 0; path < paths->count; path++) {
         bool hit = hits[path].look != NO_HIT;
-        if (paths->depth[path] >= bounces && hit && !shines(material_of(snapshot, hits[path].look))) continue;
+        if (paths->depth[path] >= bounces && hit && !shows_light(material_of(snapshot, hits[path].look))) continue;
         out->escaped[escaped] = out->landed[landed] = path;
         escaped += !hit;
         landed += hit;

@@ -19,5 +19,5 @@ typedef struct {
 } Outcomes;
 
 void groups_prepare(Groups *groups, const Snapshot *snapshot);
-// Leaves out a path that may not scatter again and whose surface gives no light of its own.
+// Leaves out a path that may not scatter again and whose surface neither gives light nor lets it by.
 void groups_sort(const Groups *groups, const Snapshot *snapshot, const Paths *paths, const Hit *hits, Outcomes *out);

@@ -18,8 +18,10 @@ void guide_by_surfaces(Wavefront *wavefront) {
         if (!(travellers->flags.at[i] & PATH_GUIDING) || is_clear(points, i)) continue;
         Float3 glow = float3_scale(points_channel3(points, CHANNEL_EMISSION, i), points->front.at[i]);
         Float3 albedo = held_to_one(float3_add(points_channel3(points, CHANNEL_COLOR, i), glow));
-        tile_guide(&wavefront->tile, travellers->pixel.at[i], float3_mul(albedo, get3(&travellers->throughput, i)),
-                   get3(&wavefront->scatterers.normal, i));
+        Float3 throughput = get3(&travellers->throughput, i);
+        float share = wavefront_is_whitted(wavefront) ? average(throughput) : 1; // its sample has several branches
+        tile_guide(&wavefront->tile, travellers->pixel.at[i], float3_mul(albedo, throughput),
+                   float3_scale(get3(&wavefront->scatterers.normal, i), share));
         travellers->flags.at[i] &= ~(uint32_t)PATH_GUIDING;
     }
 }

@@ -71,6 +71,14 @@ LANE_FUNCTION Float3 basis_solve(Basis axes, Float3 v) {
     return float3_scale(basis_to_local(cofactors, v), 1 / basis_volume(axes));
 }
 
+// The mean of the areas of its outlines along its three axes.
+LANE_FUNCTION float sphere_outline(LightShape shape) {
+    Basis axes = shape.axes;
+    return PI_F / 3 *
+           (float3_length(float3_cross(axes.x, axes.y)) + float3_length(float3_cross(axes.y, axes.z)) +
+            float3_length(float3_cross(axes.z, axes.x)));
+}
+
 // The cone that a sphere fills, seen from outside; from inside, every direction.
 LANE_FUNCTION float ball_versine(float radius_squared, float distance_squared) {
     float versine = cone_versine(radius_squared / distance_squared);

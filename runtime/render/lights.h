@@ -48,4 +48,6 @@ Float3 lights_lamp_radiance(const Lights *lights, const Probe *probe, float reac
 // point of the unit sphere. shading.points->view holds the directions that they are seen from.
 void lights_shade(const Lights *lights, LightShading shading, const uint32_t *which, const Float3 *spots, size_t count,
                   Float3 *radiance);
+// Spot `index` of `count`, spread evenly over the light and seen from straight outside it.
+Float3 light_survey_spot(const Light *light, size_t index, size_t count, Float3 *view);
 uint64_t light_part_key(uint32_t layer, uint32_t instance, uint32_t part);

@@ -95,12 +95,8 @@ static LightLeaf triangle_leaf(const LightShape *shape) {
 static LightLeaf sphere_leaf(const LightShape *shape) {
     Basis axes = shape->axes;
     Affine transform = {to_vec3(axes.x), to_vec3(axes.y), to_vec3(axes.z), to_vec3(shape->origin)};
-    // The mean of its outlines along its three axes.
-    float outline = PI_F / 3 *
-                    (float3_length(float3_cross(axes.x, axes.y)) + float3_length(float3_cross(axes.y, axes.z)) +
-                     float3_length(float3_cross(axes.z, axes.x)));
     return (LightLeaf){.box = shape_bounds((Shape){.type = SHAPE_SPHERE}, &transform),
-                       .bounds = {.axis = {0, 1, 0}, .cos_spread = -1, .intensity = outline}};
+                       .bounds = {.axis = {0, 1, 0}, .cos_spread = -1, .intensity = sphere_outline(*shape)}};
 }
 
 static LightLeaf lamp_leaf(const LightShape *shape) {
@@ -138,9 +134,8 @@ static LightLeaf moving_leaf(const Lights *lights, const Light *light) {
     return leaf;
 }
 
-// Sample `index` of `count`, spread evenly over the light and seen from straight outside it.
-static Float3 survey_spot(const Light *light, size_t index, size_t count, Float3 *view) {
-    Float2 u = {fmodf(0.5f + (float)index * 0.618034f, 1), ((float)index + 0.5f) / (float)count};
+Float3 light_survey_spot(const Light *light, size_t index, size_t count, Float3 *view) {
+    Float2 u = spread_point(index, count);
     if (light->type == LIGHT_SPHERE) {
         Float3 spot = warp_cone(u, 2);
         *view = float3_normalize(basis_to_world(light->shape.axes, spot));
@@ -163,7 +158,7 @@ static float survey_textures(const Lights *lights, LightShading shading, const u
         size_t lanes = 0;
         for (; lanes < BATCH && done < total; lanes++, done++) {
             which[lanes] = textured[done / each];
-            spots[lanes] = survey_spot(&lights->all.items[which[lanes]], done % each, each, &view);
+            spots[lanes] = light_survey_spot(&lights->all.items[which[lanes]], done % each, each, &view);
             set3(&shading.points->view, lanes, view);
         }
         lights_shade(lights, shading, which, spots, lanes, radiance);

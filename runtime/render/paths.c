@@ -49,6 +49,20 @@ void paths_start(Paths *paths, const Travellers *travellers, const Float3s *orig
     start_paths(paths, travellers, origins, directions, flags, count);
 }
 
+void paths_add_branch(Paths *paths, const Branch *branch) {
+    size_t path = paths->count++;
+    put(paths->origin, path, branch->origin);
+    put(paths->direction, path, branch->direction);
+    put(paths->throughput, path, branch->throughput);
+    paths->density[path] = 0;
+    paths->moment[path] = branch->moment;
+    paths->pixel[path] = branch->pixel;
+    paths->key[path] = branch->key;
+    paths->sample[path] = branch->sample;
+    paths->depth[path] = branch->depth;
+    paths->flags[path] = branch->flags;
+}
+
 void paths_load(const Paths *paths, const uint32_t *order, size_t count, Travellers *travellers, Float3s *directions) {
     for (size_t lane = 0; lane < count; lane++) {
         size_t path = order[lane];

@@ -34,12 +34,20 @@ typedef struct {
     Floats moment;
 } Travellers;
 
+// One ray of the tree that Whitted's method follows.
+typedef struct {
+    Float3 origin, direction, throughput;
+    float moment;
+    uint32_t pixel, key, sample, depth, flags;
+} Branch;
+
 // Adds the listed lanes, which leave their receivers along the scattered directions.
 void paths_append(Paths *paths, const Travellers *travellers, const Receivers *from, const Scattered *along,
                   const uint32_t *lanes, size_t count);
 // Adds paths that start at the camera, with these PathFlags.
 void paths_start(Paths *paths, const Travellers *travellers, const Float3s *origins, const Float3s *directions,
                  uint32_t flags, size_t count);
+void paths_add_branch(Paths *paths, const Branch *branch);
 // Puts path order[i] in lane i, with the direction of its ray.
 void paths_load(const Paths *paths, const uint32_t *order, size_t count, Travellers *travellers, Float3s *directions);
 // The samplers of up to BATCH paths from `first` on.

@@ -40,10 +40,12 @@ void renderer_destroy(Renderer *renderer) {
     if (!renderer) return;
     for (int i = 0; i < pool_size(renderer->pool); i++) {
         tape_scratch_destroy(renderer->shaders[i].scratch);
+        if (renderer->wavefronts[i]) array_free(&renderer->wavefronts[i]->branches);
         free(renderer->wavefronts[i]);
     }
     array_free(&renderer->setting.groups.of_material);
     array_free(&renderer->setting.suns);
+    array_free(&renderer->setting.beacons.all);
     sky_table_free(&renderer->setting.sky);
     free(renderer->setting.albedo);
     denoiser_destroy(renderer->denoiser);
@@ -67,8 +69,9 @@ static void prepare(Renderer *renderer, const Snapshot *snapshot) {
     groups_prepare(&setting->groups, snapshot);
     suns_prepare(&setting->suns, snapshot);
     sky_table_prepare(&setting->sky, &snapshot->sky, renderer->pool, renderer->shaders);
-    setting->lights =
-        lights_create(snapshot, (LightShading){renderer->shaders, &wavefront_of(renderer, 0)->light_points});
+    LightShading shading = {renderer->shaders, &wavefront_of(renderer, 0)->light_points};
+    setting->lights = lights_create(snapshot, shading);
+    if (snapshot->film.method == METHOD_WHITTED) beacons_prepare(&setting->beacons, &setting->lights, shading);
     if (setting->groups.any_glossy && !setting->albedo) {
         setting->albedo = mem_alloc(1, sizeof *setting->albedo);
         albedo_table_fill(setting->albedo);

@@ -4,6 +4,7 @@ enum {
     TILE_PATHS = 16384, // about as many as a tile should hold, so that the last one keeps no thread waiting long
     ENOUGH_TILES = 64,  // to share a small picture among threads
     ROUND = 2 * HALF_RUN,
+    NEIGHBOURS = 2, // on each side
 };
 
 // Below this brightness on the screen, an error is measured against it and not against the pixel.
@@ -34,6 +35,7 @@ static void start_round(Tile *tile, uint32_t length) {
 
 void tile_begin(Tile *tile, const Snapshot *snapshot, size_t index) {
     const Film *film = tile->film = &snapshot->film;
+    tile->clamp = film->method == METHOD_PATH ? film->clamp : 0;
     int side = tile_side(film);
     size_t across = (size_t)tiles_along(film->width, side);
     tile->left = (int)(index % across) * side;
@@ -78,16 +80,19 @@ size_t tile_take(Tile *tile, size_t most, Words *pixels, Float2s *places, Sample
 static double squared_error(const TilePixel *pixel, double dark) {
     Vec3 sum = vec3_add(pixel->halves[0], pixel->halves[1]), gap = vec3_sub(pixel->halves[0], pixel->halves[1]);
     double brightness = vec3_dot(sum, sum), least = dark * pixel->taken;
-    if (brightness == 0) return pixel->scattered ? INFINITY : 0;
-    return vec3_dot(gap, gap) / fmax(brightness, 3 * least * least);
+    double alpha_error = (pixel->uncovered[0] - pixel->uncovered[1]) / pixel->taken;
+    if (brightness == 0 && pixel->scattered) return INFINITY;
+    return vec3_dot(gap, gap) / fmax(brightness, 3 * least * least) + alpha_error * alpha_error;
 }
 
-// One pixel's two halves often agree by chance, so it is judged together with its neighbours.
+// One pixel's two halves often agree by chance, so it is judged together with its neighbours. That also keeps it
+// looking for rare light that one of them has found, which it would otherwise lose.
 static bool is_clean(const Tile *tile, const double *errors, int pixel) {
     int column = pixel % tile->width, row = pixel / tile->width, count = 0;
     double sum = 0, allowed = (double)tile->film->tolerance * tile->film->tolerance;
-    for (int y = row > 0 ? row - 1 : 0; y <= row + 1 && y < tile->height; y++)
-        for (int x = column > 0 ? column - 1 : 0; x <= column + 1 && x < tile->width; x++, count++)
+    for (int y = row > NEIGHBOURS ? row - NEIGHBOURS : 0; y <= row + NEIGHBOURS && y < tile->height; y++)
+        for (int x = column > NEIGHBOURS ? column - NEIGHBOURS : 0; x <= column + NEIGHBOURS && x < tile->width;
+             x++, count++)
             sum += errors[y * tile->width + x];
     return sum < allowed * count;
 }
@@ -117,7 +122,7 @@ void tile_write(const Tile *tile, Image *image) {
     for (int i = 0; i < tile->width * tile->height; i++) {
         const TilePixel *pixel = &tile->pixels[i];
         Vec3 mean = vec3_scale(vec3_add(pixel->halves[0], pixel->halves[1]), 1.0 / pixel->taken);
-        write_pixel(tile, i, mean, fmax(1 - pixel->uncovered / pixel->taken, 0), image);
+        write_pixel(tile, i, mean, fmax(1 - (pixel->uncovered[0] + pixel->uncovered[1]) / pixel->taken, 0), image);
     }
 }
 

@@ -16,11 +16,11 @@ enum {
 };
 
 typedef struct {
-    Vec3 halves[2];   // their difference measures the noise
-    double uncovered; // how many of its samples saw a transparent background
-    uint32_t key;     // for the sampler
-    uint32_t taken;   // samples, once the round is over
-    bool scattered;   // one of its paths has met a surface
+    Vec3 halves[2];      // their difference measures the noise
+    double uncovered[2]; // how many of its samples saw a transparent background, likewise
+    uint32_t key;        // for the sampler
+    uint32_t taken;      // samples, once the round is over
+    bool scattered;      // one of its paths has met a surface
 } TilePixel;
 
 // Sums over a pixel's samples, kept only for the denoiser.
@@ -32,6 +32,7 @@ typedef struct {
 // Samples are taken in rounds. Between two rounds, pixels that are clean enough drop out.
 typedef struct {
     const Film *film;
+    float clamp; // the film's, where there is noise to clamp
     int left, top, width, height;
     TilePixel pixels[MAX_TILE_PIXELS];
     GuidePixel guides[MAX_TILE_PIXELS];
@@ -54,6 +55,13 @@ void tile_write(const Tile *tile, Image *image);
 // The film is to be denoised.
 void tile_write_guides(const Tile *tile, Guides *guides);
 
+static inline uint32_t tile_half(uint32_t sample) { return sample / HALF_RUN % 2; }
+
+// Adds the share of a sample that saw a transparent background.
+static inline void tile_uncover(Tile *tile, uint32_t pixel, uint32_t sample, float share) {
+    tile->pixels[pixel].uncovered[tile_half(sample)] += share;
+}
+
 static inline void tile_guide(Tile *tile, uint32_t pixel, Float3 albedo, Float3 normal) {
     if (!(taxicab_length(albedo) + taxicab_length(normal) < INFINITY)) return;
     GuidePixel *guide = &tile->guides[pixel];
@@ -63,10 +71,10 @@ static inline void tile_guide(Tile *tile, uint32_t pixel, Float3 albedo, Float3 
 
 // Adds the light that a path found after scattering `scatterings` times.
 static inline void tile_add(Tile *tile, uint32_t pixel, uint32_t sample, uint32_t scatterings, Float3 light) {
-    float peak = largest(light), limit = tile->film->clamp;
+    float peak = largest(light), limit = tile->clamp;
     if (!(light.x + light.y + light.z < INFINITY)) return;
     if (limit > 0 && peak > limit && scatterings > 1) light = float3_scale(light, limit / peak);
-    Vec3 *sum = &tile->pixels[pixel].halves[sample / HALF_RUN % 2];
+    Vec3 *sum = &tile->pixels[pixel].halves[tile_half(sample)];
     *sum = vec3_add(*sum, to_vec3(light));
     if (tile->film->denoise)
         tile->guides[pixel].luminance[sample % BUCKETS] += float3_dot(light, (Float3){0.2126f, 0.7152f, 0.0722f});

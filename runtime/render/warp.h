@@ -80,3 +80,8 @@ LANE_FUNCTION Float3 warp_spherical_triangle(Float2 u, Float3 a, Float3 b, Float
     float drop = u.y * length_squared(float3_sub(cut, b)) / 2;
     return float3_step(float3_scale(b, 1 - drop), tangent_towards(b, cut), safe_root(drop * (2 - drop)));
 }
+
+// Point `index` of `count` that cover the unit square evenly: a Fibonacci lattice.
+static inline Float2 spread_point(size_t index, size_t count) {
+    return (Float2){fmodf(0.5f + (float)index * 0.618034f, 1), ((float)index + 0.5f) / (float)count};
+}

@@ -2,6 +2,7 @@
 
 #include "runtime/render/bump.h"
 #include "runtime/render/camera.h"
+#include "runtime/render/whitted.h"
 
 // Paths that have scattered this often play Russian roulette.
 enum { ROULETTE_DEPTH = 3 };
@@ -15,7 +16,7 @@ void wavefront_begin(Wavefront *wavefront, size_t tile_index) {
     tile_begin(&wavefront->tile, wavefront->setting->snapshot, tile_index);
     wavefront->paths = &wavefront->waves[0];
     wavefront->survivors = &wavefront->waves[1];
-    wavefront->paths->count = 0;
+    wavefront->paths->count = wavefront->branches.count = 0;
     wavefront->paths->timed = wavefront->survivors->timed = wavefront->tile.film->shutter > 0;
 }
 
@@ -52,8 +53,12 @@ static void pass_cutouts(Wavefront *wavefront) {
         Rays rays = paths_rays(paths, first);
         Float2s u;
         float shares[BATCH];
-        paths_samplers(paths, first, count, sampler);
-        sampler_draw(sampler, DECISION_OPACITY, count, &u);
+        if (wavefront_is_whitted(wavefront)) {
+            for (size_t i = 0; i < count; i++) u.x.at[i] = 1 - WHITTED_LEAST_OPACITY;
+        } else {
+            paths_samplers(paths, first, count, sampler);
+            sampler_draw(sampler, DECISION_OPACITY, count, &u);
+        }
         cutouts_pass(wavefront_caster(wavefront), &rays, u.x.at, count, wavefront->hits + first, shares);
     }
 }
@@ -114,6 +119,8 @@ static void shade(Wavefront *wavefront, const uint32_t *order, size_t count) {
     reverse_directions(&points->view, count);
     points_locate(points, setting->snapshot, &rays, wavefront->hits, order, count);
     points_shade(points, wavefront->shaders);
+    bool whitted = wavefront_is_whitted(wavefront);
+    if (whitted && setting->groups.any_cutout) whitted_split_at_cutouts(wavefront, order);
     bump_normals(points, wavefront->shaders, setting->snapshot, wavefront->hits, order);
     add_emission_hit(wavefront, order);
     scatter_prepare(&wavefront->scatterers, points, setting->albedo);
@@ -121,12 +128,17 @@ static void shade(Wavefront *wavefront, const uint32_t *order, size_t count) {
     if (points->any_unlit) add_unlit_hit(wavefront, order);
 
     end_spent_paths(&wavefront->travellers, (uint32_t)setting->snapshot->film.bounces, count);
-    add_direct_light(wavefront);
-    scatter(wavefront, count);
+    if (whitted) {
+        whitted_shade(wavefront, order);
+    } else {
+        add_direct_light(wavefront);
+        scatter(wavefront, count);
+    }
 }
 
 bool wavefront_step(Wavefront *wavefront) {
     Paths *paths = wavefront->paths;
+    whitted_resume(wavefront);
     size_t scattered = paths->count;
     refill(wavefront);
     if (paths->count == 0) return tile_next_round(&wavefront->tile);

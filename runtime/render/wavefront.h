@@ -1,10 +1,11 @@
-// The path caster. One thread keeps a wave of paths in flight for one tile, and each step takes all of them one ray on:
+// The path tracer. One thread keeps a wave of paths in flight for one tile, and each step takes all of them one ray on:
 //
 //   refill from the camera -> trace, and on through cut-outs -> group the hits -> for each batch: run shaders, add the
 //   light that the rays found (found_light.c), send shadow rays (direct_light.c), scatter, and keep the paths that
 //   survive.
 #pragma once
 
+#include "runtime/render/beacons.h"
 #include "runtime/render/cutouts.h"
 #include "runtime/render/groups.h"
 #include "runtime/render/lights.h"
@@ -19,6 +20,7 @@ typedef struct {
     Lights lights;
     Suns suns;
     SkyTable sky;
+    Beacons beacons;     // only for Whitted's method
     AlbedoTable *albedo; // NULL until a material needs it
 } Setting;
 
@@ -32,6 +34,7 @@ typedef struct {
     Paths waves[2], *paths, *survivors;
     Hit hits[WAVE];
     Outcomes outcomes;
+    ARRAY(Branch) branches; // that wait for a wave, in Whitted's method
 
     // The batch at hand.
     Float3s escaping; // the directions of paths that left the scene
@@ -43,7 +46,11 @@ typedef struct {
 } Wavefront;
 
 static inline Caster wavefront_caster(Wavefront *wavefront) {
-    return (Caster){wavefront->setting->snapshot, wavefront->shaders, &wavefront->light_points, &wavefront->rays};
+    return (Caster){wavefront->setting->snapshot, wavefront->shaders, &wavefront->light_points, &wavefront->rays, NULL};
+}
+
+static inline bool wavefront_is_whitted(const Wavefront *wavefront) {
+    return wavefront->tile.film->method == METHOD_WHITTED;
 }
 
 void wavefront_begin(Wavefront *wavefront, size_t tile_index);
