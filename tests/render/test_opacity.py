@@ -80,6 +80,7 @@ class Path(BothRenderers, support.AnimTest):
 
     def test_a_veil_dims_a_large_light_once(self):
         """Both ways of finding the light matter at this size, so their weights must still sum to 1."""
-        light = "Sphere { translate: (0, 10, 0), radius: 8, material: Material { color: 0, specular: 0, emission: 1 } }\n"
+        light = """Sphere { translate: (0, 10, 0), radius: 8
+            material: Material { color: 0, specular: 0, emission: 1 } }\n"""
         image = self.render(self.film(1024) + GROUND + light + veil(0.5, "translate: (0, 1.5, 0), size: 99"))
         self.assertClose(image.mean(), 0.5 * 0.8 ** 2, 0.005)
