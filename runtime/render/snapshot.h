@@ -4,6 +4,7 @@
 
 #include "runtime/render/film.h"
 #include "runtime/render/material.h"
+#include "runtime/render/volume.h"
 #include "runtime/trace/world.h"
 
 typedef struct Camera {
@@ -60,6 +61,7 @@ typedef struct {
     const Sun *suns;
     const Lamp *lamps;
     Sky sky;
+    Medium medium;
     size_t look_count, material_count, sun_count, lamp_count;
     const Canvas *canvases; // the lowest first
     size_t canvas_count;

@@ -33,6 +33,7 @@ const Kind kinds[KIND_COUNT] = {
 #define ANIMATED .inputs = READS(TIME)
 #define SHADING .only_shades = true
 #define ON_CANVAS SHADING, .inputs = READS(TIME) | READS(UV) | READS(PIXEL)
+#define IN_VOLUME SHADING, .inputs = READS(TIME) | READS(POS)
 #define ON_SURFACE                                                                                                     \
     SHADING, .inputs = READS(TIME) | READS(POS) | READS(DEFORMED) | READS(WORLD) | READS(NORMAL) | READS(UV) |         \
                        READS(VIEW) | READS(FRONT) | READS(EDGE) | READS(COLOR)

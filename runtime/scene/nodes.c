@@ -10,8 +10,7 @@ static Node *start(Vm *vm, const Kind *kind, Span span, size_t property_count, s
     return node;
 }
 
-static bool emits(const Node *material) {
-    Value emission = node_value(material, Material_emission);
+static bool emits(Value emission) {
     if (emission.type == TYPE_SIGNAL) return true;
     for (int i = 0; i < type_width(emission.type); i++)
         if (emission.vector[i] > 0) return true;
@@ -26,7 +25,8 @@ static void set(Node *node, size_t slot, PropertyId id, Value value, Span span) 
         node->traits |= TRAIT_OWN_MOTION | (id < COMMON_COUNT ? 0 : TRAIT_OWN_RESHAPING);
     if (spec->replaces_color) node->traits |= TRAIT_OWN_COLORS;
     if (id == Group_name) node->traits |= TRAIT_NAME;
-    if (id == Group_material && emits(value.node)) node->traits |= TRAIT_LIGHT;
+    if (id == Group_material && emits(node_value(value.node, Material_emission))) node->traits |= TRAIT_LIGHT;
+    if (id == Volume_emission && emits(value)) node->traits |= TRAIT_LIGHT;
 }
 
 static bool set_fields(Vm *vm, Node *node, const NodeBody *body, const char *kind_name, Value arguments) {

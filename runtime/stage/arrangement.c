@@ -166,7 +166,8 @@ static bool arrange_group(Visitor *visitor, const Context *context, const Node *
 
 void arrange(Arrangement *arrangement, const Context *context, const Node *scene, WalkFilter filter,
              Wardrobe wardrobe) {
-    Arranger arranger = {{filter, arrange_shape, arrange_group}, arrangement, wardrobe, {0}};
+    Arranger arranger = {
+        {.filter = filter, .shape = arrange_shape, .group = arrange_group}, arrangement, wardrobe, {0}};
     walk_node(context, scene, &arranger.visitor);
     map_free(&arranger.first_looks);
 }

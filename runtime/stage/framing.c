@@ -85,7 +85,9 @@ static bool survey(Surveyor *surveyor, Vm *vm, const Node *scene, const Film *fi
 bool frame_scene(Vm *vm, const Node *scene, const Film *film, Camera *camera) {
     const Vec3 up = {0, 1, 0};
     double fov = radians(property_specs[Camera_fov].initial.number);
-    Surveyor surveyor = {{.shape = survey_shape}, BOUNDS_EMPTY, view_from((Vec3){0.45, 0.36, 1}, up, film, fov)};
+    Surveyor surveyor = {{.shape = survey_shape, .measures_volumes = true},
+                         BOUNDS_EMPTY,
+                         view_from((Vec3){0.45, 0.36, 1}, up, film, fov)};
     if (!survey(&surveyor, vm, scene, film)) return false;
 
     View view = surveyor.view;

@@ -25,7 +25,7 @@ static void measure_shape(Visitor *visitor, const Context *context, const Placed
 }
 
 bool query_bounds(Vm *vm, const Node *node, Bounds *bounds) {
-    Measurer measurer = {{.shape = measure_shape}, BOUNDS_EMPTY};
+    Measurer measurer = {{.shape = measure_shape, .measures_volumes = true}, BOUNDS_EMPTY};
     bool ok = walk_query(vm, node, &measurer.visitor);
     *bounds = measurer.bounds;
     return ok;

@@ -33,6 +33,11 @@ void lower_shape(const Context *context, const Node *node, Visitor *visitor) {
         size = (Vec3){size.x, 1, size.y};
         solid = unit_solid(context, node, SHAPE_MESH, mesh_rect);
         break;
+    case KIND_Volume:
+        if (!visitor->measures_volumes) return;
+        size = read_vec3(context, node, Volume_size);
+        solid = unit_solid(context, node, SHAPE_MESH, mesh_box);
+        break;
     case KIND_Plane: solid = unit_solid(context, node, SHAPE_PLANE, NULL); break;
     case KIND_Mesh: solid = mesh_node_solid(context, node); break;
     default: return;

@@ -5,6 +5,7 @@
 #include "runtime/stage/fixtures.h"
 #include "runtime/stage/framing.h"
 #include "runtime/stage/shutter.h"
+#include "runtime/stage/volumes.h"
 
 struct Stage {
     Vm *vm;
@@ -21,6 +22,7 @@ struct Stage {
     bool has_still;
     Map uses;
 
+    Volumes volumes;
     Fixtures fixtures;
     Camera framing;
     bool has_framing;
@@ -45,6 +47,7 @@ void stage_destroy(Stage *stage) {
     arrangement_free(&stage->still);
     palette_free(&stage->palette, stage->vm);
     fixtures_free(&stage->fixtures, stage->vm);
+    volumes_free(&stage->volumes);
     array_free(&stage->looks);
     map_free(&stage->uses);
     value_release(stage->vm, stage->studio_light);
@@ -76,6 +79,7 @@ static void prepare(Stage *stage, const Context *root) {
     rearrange(stage, &stage->moving, root, WALK_MOVING);
     const Node *trees[] = {stage->scene, stage->studio_light.node};
     fixtures_gather(&stage->fixtures, root, trees, stage->studio_light.type == TYPE_NODE ? 2 : 1);
+    volumes_gather(&stage->volumes, root, stage->scene);
     assets_trim(&root->pass->studio->assets, stage->vm);
 }
 
@@ -105,6 +109,7 @@ const Snapshot *stage_snapshot(Stage *stage, double time) {
     fixtures_follow_camera(&stage->fixtures, &root, open);
     arrangement_build(&stage->still, NULL, &pass, stage->scene->span);
     arrangement_build(&stage->moving, NULL, &pass, stage->scene->span);
+    snapshot->medium = volumes_finish(&stage->volumes, &pass);
     if (!pass_end(&pass, stage->scene->span) || !choose_camera(stage)) return NULL;
     palette_update(&stage->palette, stage->vm, time);
 

@@ -21,6 +21,8 @@ typedef struct Visitor {
     // Optional: offered each node with children in which nothing moves, once it has been entered. True if the visitor
     // has dealt with its contents.
     bool (*group)(struct Visitor *self, const Context *context, const Node *node);
+    // A Volume has no surface, so a walk passes it by, unless this asks for its box as a shape.
+    bool measures_volumes;
 } Visitor;
 
 // `context` is the parent's.

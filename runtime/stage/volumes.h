@@ -1,0 +1,28 @@
+// The volumes of one frame.
+#pragma once
+
+#include "runtime/render/volume.h"
+#include "runtime/stage/baking.h"
+
+// A grid of one of the volumes that varies with @pos.
+typedef struct {
+    size_t volume;
+    const Node *node;
+    PropertyId property;
+    Baking *baking;
+} VaryingGrid;
+
+// A zeroed Volumes is empty.
+typedef struct {
+    ARRAY(Volume) all;
+    ARRAY(VaryingGrid) varying;
+    Holds holds;
+    double voxels; // in the bakings that it holds
+    bool has_warned;
+} Volumes;
+
+// Replaces the volumes by those of the tree, and checks them. `context` is its parent's. It is quick: nothing is baked.
+void volumes_gather(Volumes *volumes, const Context *context, const Node *tree);
+// Bakes what they still need. The first NaN of a run earns a warning. The result lasts until the next gathering.
+Medium volumes_finish(Volumes *volumes, const Pass *pass);
+void volumes_free(Volumes *volumes);
