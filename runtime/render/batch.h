@@ -21,6 +21,8 @@ enum {
 
 LANE_FUNCTION size_t padded(size_t count) { return (count + TAPE_PADDING - 1) & ~(size_t)(TAPE_PADDING - 1); }
 
+static inline size_t next_batch(size_t left) { return left < BATCH ? left : BATCH; }
+
 #define FOR_LANES(i, count) INDEPENDENT_LANES for (size_t i = 0, i##_end = padded(count); i < i##_end; i++)
 
 typedef struct {

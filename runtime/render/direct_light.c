@@ -64,7 +64,10 @@ static void add_samples(Wavefront *wavefront) {
     Floats strength;
     Float3s beyond;
     if (wavefront->scatterers.sheer) lead_shadows(&wavefront->scatterers, samples, &beyond);
-    scatter_evaluate(&wavefront->scatterers, &samples->direction, &wavefront->scattered);
+    if (wavefront->in_volume)
+        motes_evaluate(&wavefront->motes, &samples->direction, count, &wavefront->scattered);
+    else
+        scatter_evaluate(&wavefront->scatterers, &samples->direction, &wavefront->scattered);
     weigh_samples(samples, &wavefront->scattered, &travellers->throughput, count, &strength);
 
     uint32_t lanes[BATCH];
@@ -78,6 +81,7 @@ static void add_samples(Wavefront *wavefront) {
         lanes[lit] = lanes[i];
         lit += !blocked[i];
     }
+    if (wavefront->setting->snapshot->medium.count > 0) shadow_by_volumes(wavefront, lanes, lit);
     for (size_t i = 0; i < lit; i++) {
         size_t lane = lanes[i];
         tile_add(&wavefront->tile, travellers->pixel.at[lane], travellers->sampler.sample.at[lane],

@@ -1,12 +1,6 @@
 // The light that paths find by following their rays, weighed against the shadow rays that could have found it too.
 #include "runtime/render/wavefront.h"
 
-static inline void add_found(Wavefront *wavefront, size_t path, Float3 radiance) {
-    const Paths *paths = wavefront->paths;
-    tile_add(&wavefront->tile, paths->pixel[path], paths->sample[path], paths->depth[path],
-             float3_mul(radiance, paths_vector(paths->throughput, path)));
-}
-
 void add_lamps_passed(Wavefront *wavefront) {
     const Lights *lights = &wavefront->setting->lights;
     const Paths *paths = wavefront->paths;

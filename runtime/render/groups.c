@@ -45,6 +45,7 @@ void groups_sort(const Groups *groups, const Snapshot *snapshot, const Paths *pa
     size_t escaped = 0, landed = 0;
     uint32_t bounces = (uint32_t)snapshot->film.bounces;
     for (uint32_t path = 0; path < paths->count; path++) {
+        if (hits[path].look == STOPPED) continue;
         bool hit = hits[path].look != NO_HIT;
         if (paths->depth[path] >= bounces && hit && !shows_light(material_of(snapshot, hits[path].look))) continue;
         out->escaped[escaped] = out->landed[landed] = path;

@@ -11,6 +11,9 @@ typedef struct {
     bool any_glossy, any_cutout, any_unlit;
 } Groups;
 
+// The look of a hit whose ray ended in a volume. Only its distance is set.
+#define STOPPED (NO_HIT - 1)
+
 // The paths of a wave, by what their rays met.
 typedef struct {
     uint32_t escaped[WAVE];
@@ -19,5 +22,6 @@ typedef struct {
 } Outcomes;
 
 void groups_prepare(Groups *groups, const Snapshot *snapshot);
-// Leaves out a path that may not scatter again and whose surface neither gives light nor lets it by.
+// Leaves out a path that was STOPPED, or that may not scatter again and whose surface neither gives light nor lets it
+// by.
 void groups_sort(const Groups *groups, const Snapshot *snapshot, const Paths *paths, const Hit *hits, Outcomes *out);

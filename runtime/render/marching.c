@@ -56,14 +56,15 @@ bool march_volume(const Medium *medium, const Volume *volume, const Segment *seg
         greater(passage_voxel_rate(&passage, &volume->density), passage_voxel_rate(&passage, &volume->emission));
     int step_count = (int)lesser(greater(rate * passage.length, FEWEST_STEPS), MOST_STEPS);
     float length = passage.length / (float)step_count;
-    float clear = march_transmittance(medium, &(Segment){segment->origin, segment->direction, passage.start});
+    float clear =
+        march_transmittance(medium, &(Segment){segment->origin, segment->direction, passage.start, segment->moment});
     Step steps[MOST_STEPS];
     march->emission = grey(0);
     march->stop_count = 0;
     for (int i = 0; i < step_count; i++) {
         float from = (float)i * length, own = passage_depth(&passage, &volume->density, from, from + length);
         Segment stretch = {float3_step(segment->origin, segment->direction, passage.start + from), segment->direction,
-                           length};
+                           length, segment->moment};
         float depth = own + depth_except(medium, volume, &stretch), seen = clear * mean_transmittance(depth);
         Float3 emission = grid_color(&volume->emission, passage_place(&passage, from + length / 2));
         march->emission = float3_step(march->emission, emission, seen * length);

@@ -11,9 +11,17 @@ static void clip(double origin, double heading, double *from, double *to) {
     *to = leaves < *to ? leaves : *to;
 }
 
+static Affine inward_at(const Volume *volume, float moment) {
+    float share;
+    const Affine *from = volume->path + grid_locate(moment, VOLUME_SEGMENTS, &share), *to = from + 1;
+    return (Affine){vec3_lerp(from->x, to->x, share), vec3_lerp(from->y, to->y, share),
+                    vec3_lerp(from->z, to->z, share), vec3_lerp(from->origin, to->origin, share)};
+}
+
 bool passage_find(const Volume *volume, const Segment *segment, Passage *passage) {
-    Vec3 origin = affine_point(&volume->inward, to_vec3(segment->origin));
-    Vec3 heading = affine_vector(&volume->inward, to_vec3(segment->direction));
+    Affine inward = volume->path ? inward_at(volume, segment->moment) : volume->inward;
+    Vec3 origin = affine_point(&inward, to_vec3(segment->origin));
+    Vec3 heading = affine_vector(&inward, to_vec3(segment->direction));
     double from = 0, to = segment->reach;
     clip(origin.x, heading.x, &from, &to);
     clip(origin.y, heading.y, &from, &to);

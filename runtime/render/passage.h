@@ -7,6 +7,7 @@
 typedef struct {
     Float3 origin, direction; // in the world; the direction has unit length
     float reach;              // may be infinite
+    float moment;             // as in Rays
 } Segment;
 
 // Distances along it are in metres from its entry, which keeps them precise however far away the ray began.

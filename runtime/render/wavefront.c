@@ -10,8 +10,6 @@ enum { ROULETTE_DEPTH = 3 };
 // Metal and glass up to this roughness still show a picture of what is around them.
 #define IMAGING_ROUGHNESS 0.4f
 
-static size_t next_batch(size_t left) { return left < BATCH ? left : BATCH; }
-
 void wavefront_begin(Wavefront *wavefront, size_t tile_index) {
     tile_begin(&wavefront->tile, wavefront->setting->snapshot, tile_index);
     wavefront->paths = &wavefront->waves[0];
@@ -88,6 +86,17 @@ VECTORISED static void play_roulette(Travellers *travellers, const Float3s *weig
     }
 }
 
+void keep_survivors(Wavefront *wavefront, size_t count) {
+    Travellers *travellers = &wavefront->travellers;
+    Float2s u;
+    Floats strength;
+    uint32_t lanes[BATCH];
+    sampler_draw(&travellers->sampler, DECISION_ROULETTE, count, &u);
+    play_roulette(travellers, &wavefront->scattered.weight, &u.x, count, &strength);
+    paths_append(wavefront->survivors, travellers, &wavefront->scatterers.receivers, &wavefront->scattered, lanes,
+                 positive_lanes(&strength, count, lanes));
+}
+
 static void end_imaging(Travellers *travellers, const Points *points, const Scattered *scattered) {
     for (size_t i = 0; i < points->count; i++) {
         bool mirrors =
@@ -102,13 +111,7 @@ static void scatter(Wavefront *wavefront, size_t count) {
     sampler_draw(&travellers->sampler, DECISION_SCATTER, count, &u);
     scatter_sample(&wavefront->scatterers, &u, &wavefront->scattered);
     if (wavefront->setting->groups.any_unlit) end_imaging(travellers, &wavefront->points, &wavefront->scattered);
-
-    Floats strength;
-    uint32_t lanes[BATCH];
-    sampler_draw(&travellers->sampler, DECISION_ROULETTE, count, &u);
-    play_roulette(travellers, &wavefront->scattered.weight, &u.x, count, &strength);
-    paths_append(wavefront->survivors, travellers, &wavefront->scatterers.receivers, &wavefront->scattered, lanes,
-                 positive_lanes(&strength, count, lanes));
+    keep_survivors(wavefront, count);
 }
 
 static void shade(Wavefront *wavefront, const uint32_t *order, size_t count) {
@@ -145,13 +148,14 @@ bool wavefront_step(Wavefront *wavefront) {
     trace(wavefront, 0, scattered, false);
     trace(wavefront, scattered, paths->count, true);
     if (wavefront->setting->groups.any_cutout) pass_cutouts(wavefront);
+    wavefront->survivors->count = 0;
+    if (wavefront->setting->snapshot->medium.count > 0) cross_volumes(wavefront);
     add_lamps_passed(wavefront);
 
     Outcomes *outcomes = &wavefront->outcomes;
     groups_sort(&wavefront->setting->groups, wavefront->setting->snapshot, paths, wavefront->hits, outcomes);
     for (size_t first = 0; first < outcomes->escaped_count; first += BATCH)
         add_sky_reached(wavefront, outcomes->escaped + first, next_batch(outcomes->escaped_count - first));
-    wavefront->survivors->count = 0;
     for (size_t first = 0; first < outcomes->landed_count; first += BATCH)
         shade(wavefront, outcomes->landed + first, next_batch(outcomes->landed_count - first));
 

@@ -9,6 +9,7 @@
 #include "runtime/render/cutouts.h"
 #include "runtime/render/groups.h"
 #include "runtime/render/lights.h"
+#include "runtime/render/motes.h"
 #include "runtime/render/sky.h"
 #include "runtime/render/suns.h"
 #include "runtime/render/tile.h"
@@ -41,6 +42,8 @@ typedef struct {
     Travellers travellers;
     Points points, light_points;
     Scatterers scatterers;
+    Motes motes;
+    bool in_volume; // the motes do the scattering, and of the scatterers only the receivers are set
     Scattered scattered;
     LightSamples light_samples;
 } Wavefront;
@@ -57,6 +60,13 @@ void wavefront_begin(Wavefront *wavefront, size_t tile_index);
 // A millisecond or so of work. False when the tile is finished.
 bool wavefront_step(Wavefront *wavefront);
 
+// Adds radiance that comes back along a path's ray.
+static inline void add_found(Wavefront *wavefront, size_t path, Float3 radiance) {
+    const Paths *paths = wavefront->paths;
+    tile_add(&wavefront->tile, paths->pixel[path], paths->sample[path], paths->depth[path],
+             float3_mul(radiance, paths_vector(paths->throughput, path)));
+}
+
 // Adds the light of the lamps that the wave's rays passed through.
 void add_lamps_passed(Wavefront *wavefront);
 // Adds the light of the sky and the suns, for up to BATCH paths that left the scene.
@@ -67,6 +77,14 @@ void add_emission_hit(Wavefront *wavefront, const uint32_t *order);
 void add_unlit_hit(Wavefront *wavefront, const uint32_t *order);
 // Adds the light that reaches the batch's scatterers straight from each family of lights.
 void add_direct_light(Wavefront *wavefront);
+
+// Sends the batch's paths on as `scattered` says, or ends them.
+void keep_survivors(Wavefront *wavefront, size_t count);
+
+// Adds the light of the volumes along the wave's rays. A ray that ends in one is scattered, and its hit is STOPPED.
+void cross_volumes(Wavefront *wavefront);
+// Dims the listed light samples by the volumes in their way.
+void shadow_by_volumes(Wavefront *wavefront, const uint32_t *lanes, size_t count);
 
 // Gives the denoiser the batch's scatterers, for the paths that are still guiding.
 void guide_by_surfaces(Wavefront *wavefront);

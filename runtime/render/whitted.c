@@ -87,14 +87,29 @@ VECTORISED static void reflect_light(const Responses *responses, const Float3s *
     }
 }
 
-// Adds the light in the wavefront's samples. `shape` is the part of the world that gives it, or NULL.
+// As reflect_light, for the batch's motes.
+static void scatter_light(Wavefront *wavefront, size_t count, Floats *strength) {
+    LightSamples *light = &wavefront->light_samples;
+    motes_evaluate(&wavefront->motes, &light->direction, count, &wavefront->scattered);
+    for (size_t i = 0; i < count; i++) {
+        Float3 value = float3_mul(get3(&wavefront->scattered.weight, i), get3(&wavefront->travellers.throughput, i));
+        set3(&light->weight, i, float3_mul(get3(&light->weight, i), value));
+        strength->at[i] = average(get3(&light->weight, i));
+    }
+}
+
+// Adds the light in the wavefront's samples. `shape` is the part of the world that gives it, or NULL. With no
+// responses, the batch is of motes.
 static void add_light(Wavefront *wavefront, const Responses *responses, const uint32_t *order, const Hit *shape) {
     const Receivers *receivers = &wavefront->scatterers.receivers;
     LightSamples *light = &wavefront->light_samples;
     Floats strength, reach, moments;
-    reflect_light(responses, &wavefront->points.view, &wavefront->scatterers.normal, receivers->count, shape != NULL,
-                  light, &strength);
-    for (size_t i = 0; shape && i < receivers->count; i++)
+    if (!responses)
+        scatter_light(wavefront, receivers->count, &strength);
+    else
+        reflect_light(responses, &wavefront->points.view, &wavefront->scatterers.normal, receivers->count,
+                      shape != NULL, light, &strength);
+    for (size_t i = 0; responses && shape && i < receivers->count; i++)
         if (hits_same_part(&wavefront->hits[order[i]], shape)) strength.at[i] = 0;
 
     uint32_t lanes[BATCH];
@@ -104,7 +119,7 @@ static void add_light(Wavefront *wavefront, const Responses *responses, const ui
     for (size_t i = 0; i < count; i++) {
         size_t lane = lanes[i];
         Float3 direction = get3(&light->direction, lane);
-        bool behind = float3_dot(direction, get3(&wavefront->scatterers.normal, lane)) < 0;
+        bool behind = responses && float3_dot(direction, get3(&wavefront->scatterers.normal, lane)) < 0;
         set3(&origins, i, behind ? points_behind(&wavefront->points, lane) : get3(&receivers->position, lane));
         set3(&directions, i, direction);
         reach.at[i] = light->reach.at[lane];
@@ -115,6 +130,7 @@ static void add_light(Wavefront *wavefront, const Responses *responses, const ui
     Caster caster = wavefront_caster(wavefront);
     caster.goal = shape;
     cutouts_transmittance(caster, &rays, count, shares);
+    if (wavefront->setting->snapshot->medium.count > 0) shadow_by_volumes(wavefront, lanes, count);
     for (size_t i = 0; i < count; i++)
         if (shares[i] > 0) add_to_pixel(wavefront, lanes[i], float3_scale(get3(&light->weight, lanes[i]), shares[i]));
 }
@@ -123,7 +139,7 @@ static void add_suns(Wavefront *wavefront, const Responses *responses, const uin
     const Snapshot *snapshot = wavefront->setting->snapshot;
     LightSamples *light = &wavefront->light_samples;
     for (size_t sun = 0; sun < snapshot->sun_count; sun++) {
-        for (size_t i = 0; i < wavefront->points.count; i++) {
+        for (size_t i = 0; i < wavefront->scatterers.receivers.count; i++) {
             set3(&light->direction, i, float3_scale(snapshot->suns[sun].direction, -1));
             set3(&light->weight, i, snapshot->suns[sun].irradiance);
             light->reach.at[i] = INFINITY;
@@ -190,4 +206,13 @@ void whitted_shade(Wavefront *wavefront, const uint32_t *order) {
         branch(wavefront, i, points_behind(points, i), get3(&responses.refraction, i), get3(&responses.refracted, i),
                1);
     }
+}
+
+void whitted_light_motes(Wavefront *wavefront) {
+    for (size_t i = 0; i < wavefront->scatterers.receivers.count; i++) {
+        Float3 albedo = float3_mul(get3(&wavefront->motes.albedo, i), get3(&wavefront->travellers.throughput, i));
+        add_to_pixel(wavefront, i, float3_mul(albedo, wavefront->setting->beacons.ambient.mean));
+    }
+    add_suns(wavefront, NULL, NULL);
+    add_beacons(wavefront, NULL, NULL);
 }

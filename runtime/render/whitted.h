@@ -15,3 +15,5 @@ void whitted_resume(Wavefront *wavefront);
 void whitted_split_at_cutouts(Wavefront *wavefront, const uint32_t *order);
 // Lights the batch's scatterers, and branches from them.
 void whitted_shade(Wavefront *wavefront, const uint32_t *order);
+// Lights the batch's motes, which scatter only once.
+void whitted_light_motes(Wavefront *wavefront);

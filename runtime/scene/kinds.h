@@ -34,7 +34,7 @@ enum {
     TRAIT_FILM = 1 << 3,
     TRAIT_NAME = 1 << 4,
     TRAIT_MOTION = 1 << 5, // geometry that changes, moves or comes and goes; changing colours do not count
-    TRAIT_VOLUME = 1 << 9,
+    TRAIT_VOLUME = 1 << 6,
     SUBTREE_TRAITS = (1 << 16) - 1,
     // Of the node itself:
     TRAIT_OWN_MOTION = 1 << 16,

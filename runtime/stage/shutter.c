@@ -224,7 +224,8 @@ static void build_layer(const Tracker *tracker, Arrangement *blurred) {
 void shutter_blur(Arrangement *moving, Arrangement *blurred, const Context *root, const Node *scene, const Map *uses,
                   double open) {
     if (!(open > 0) || !moving->instances.count || root->pass->failed) return;
-    Tracker tracker = {{WALK_MOVING, track_shape, track_group}, root, scene, uses, .open = open};
+    Tracker tracker = {
+        {.filter = WALK_MOVING, .shape = track_shape, .group = track_group}, root, scene, uses, .open = open};
     start_tracks(&tracker);
     size_t cost = drop_still_tracks(&tracker);
     for (uint32_t segments = 2; segments < MOST_SEGMENTS && !root->pass->failed; segments *= 2)

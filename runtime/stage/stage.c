@@ -106,6 +106,7 @@ const Snapshot *stage_snapshot(Stage *stage, double time) {
     prepare(stage, &root);
     double open = snapshot->film.shutter / snapshot->film.fps;
     shutter_blur(&stage->moving, &stage->blurred, &root, stage->scene, &stage->uses, open);
+    volumes_follow(&stage->volumes, &root, stage->scene, open);
     fixtures_follow_camera(&stage->fixtures, &root, open);
     arrangement_build(&stage->still, NULL, &pass, stage->scene->span);
     arrangement_build(&stage->moving, NULL, &pass, stage->scene->span);

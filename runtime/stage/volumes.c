@@ -31,36 +31,77 @@ static Grid read_grid(Volumes *volumes, const Context *context, const Node *node
     return (Grid){0};
 }
 
-static void add_volume(Volumes *volumes, const Context *context, const Node *node) {
+// From the cube that runs from 0 to 1, to the world.
+static Affine box_of(const Context *context, const Node *node) {
     Affine box = affine_scaled(&context->transform, read_vec3(context, node, Volume_size));
-    if (!(vec3_length(box.origin) + vec3_length(box.x) + vec3_length(box.y) + vec3_length(box.z) <= TRACE_REACH)) {
-        pass_error(context->pass, node->span, "this Volume is too large or too far away (the limit is %g metres)",
-                   TRACE_REACH);
-        return;
-    }
-    if (!isnormal(affine_determinant(&box))) return;
     box.origin = affine_point(&box, (Vec3){-0.5, -0.5, -0.5});
-    Volume volume = {.inward = affine_inverse(&box),
-                     .anisotropy = (float)read_number(context, node, Volume_anisotropy)};
-    volume.density = read_grid(volumes, context, node, Volume_density, MOST_PER_METRE);
-    volume.albedo = read_grid(volumes, context, node, Volume_albedo, 1);
-    volume.emission = read_grid(volumes, context, node, Volume_emission, MOST_PER_METRE);
-    array_push(&volumes->all, volume);
+    return box;
 }
 
-static void gather(Volumes *volumes, const Context *parent, const Node *node) {
+typedef void VolumeVisit(void *state, const Context *context, const Node *node);
+
+static void visit_volumes(const Context *parent, const Node *node, VolumeVisit *visit, void *state) {
     if (!(node->traits & TRAIT_VOLUME)) return;
     Context context = *parent;
     if (!context_enter(&context, node)) return;
-    if (node->kind->id == KIND_Volume) add_volume(volumes, &context, node);
-    for (uint32_t i = 0; i < node->child_count; i++) gather(volumes, &context, node->children[i]);
+    if (node->kind->id == KIND_Volume) visit(state, &context, node);
+    for (uint32_t i = 0; i < node->child_count; i++) visit_volumes(&context, node->children[i], visit, state);
+}
+
+static void add_volume(void *state, const Context *context, const Node *node) {
+    Volumes *volumes = state;
+    Affine box = box_of(context, node);
+    if (!(vec3_length(box.origin) + vec3_length(box.x) + vec3_length(box.y) + vec3_length(box.z) <= TRACE_REACH))
+        pass_error(context->pass, node->span, "this Volume is too large or too far away (the limit is %g metres)",
+                   TRACE_REACH);
+    Volume volume = {.inward = affine_inverse(&box),
+                     .anisotropy = (float)read_number(context, node, Volume_anisotropy)};
+    if (isnormal(affine_determinant(&box))) {
+        volume.density = read_grid(volumes, context, node, Volume_density, MOST_PER_METRE);
+        volume.albedo = read_grid(volumes, context, node, Volume_albedo, 1);
+        volume.emission = read_grid(volumes, context, node, Volume_emission, MOST_PER_METRE);
+    }
+    array_push(&volumes->all, volume);
+    volumes->any_moves |= context->moves;
 }
 
 void volumes_gather(Volumes *volumes, const Context *context, const Node *tree) {
     holds_release(&volumes->holds);
     volumes->all.count = volumes->varying.count = 0;
     volumes->voxels = 0;
-    gather(volumes, context, tree);
+    volumes->any_moves = false;
+    visit_volumes(context, tree, add_volume, volumes);
+}
+
+enum { PATH_LENGTH = VOLUME_SEGMENTS + 1 };
+
+// A walk at one time in the shutter. It meets the frame's own volumes, in the same order.
+typedef struct {
+    Volumes *volumes;
+    size_t step, next;
+} Follower;
+
+static void follow_volume(void *state, const Context *context, const Node *node) {
+    Follower *follower = state;
+    Volume *volume = &follower->volumes->all.items[follower->next];
+    Affine box = box_of(context, node), *path = &follower->volumes->paths.items[PATH_LENGTH * follower->next++];
+    if (pass_recover(context->pass) || !context->moves) return;
+    path[follower->step] = affine_inverse(&box);
+    volume->path = path;
+}
+
+void volumes_follow(Volumes *volumes, const Context *context, const Node *tree, double open) {
+    if (!(open > 0) || !volumes->any_moves) return;
+    array_reserve(&volumes->paths, PATH_LENGTH * volumes->all.count);
+    for (size_t i = 0; i < PATH_LENGTH * volumes->all.count; i++)
+        volumes->paths.items[i] = volumes->all.items[i / PATH_LENGTH].inward;
+    for (size_t step = 0; step < PATH_LENGTH && !context->pass->failed; step++) {
+        Pass pass;
+        Context root = pass_begin_sample(&pass, context, ((double)step / VOLUME_SEGMENTS - 0.5) * open);
+        visit_volumes(&root, tree, follow_volume, &(Follower){volumes, step, 0});
+        pass_recover(&pass);
+        if (!pass_end(&pass, tree->span)) context->pass->failed = true;
+    }
 }
 
 static Grid *grid_of(Volume *volume, PropertyId id) {
@@ -84,4 +125,5 @@ void volumes_free(Volumes *volumes) {
     holds_release(&volumes->holds);
     array_free(&volumes->all);
     array_free(&volumes->varying);
+    array_free(&volumes->paths);
 }

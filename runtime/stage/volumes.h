@@ -16,13 +16,16 @@ typedef struct {
 typedef struct {
     ARRAY(Volume) all;
     ARRAY(VaryingGrid) varying;
+    ARRAY(Affine) paths; // of each volume in turn
     Holds holds;
     double voxels; // in the bakings that it holds
-    bool has_warned;
+    bool any_moves, has_warned;
 } Volumes;
 
 // Replaces the volumes by those of the tree, and checks them. `context` is its parent's. It is quick: nothing is baked.
 void volumes_gather(Volumes *volumes, const Context *context, const Node *tree);
+// Gives a path to those that move while the shutter is open, for `open` seconds.
+void volumes_follow(Volumes *volumes, const Context *context, const Node *tree, double open);
 // Bakes what they still need. The first NaN of a run earns a warning. The result lasts until the next gathering.
 Medium volumes_finish(Volumes *volumes, const Pass *pass);
 void volumes_free(Volumes *volumes);

@@ -100,6 +100,11 @@ class Staging(support.AnimTest):
         scene = film(8, 256) + FRONT + WHITE + fading + "at(fog, time / 2)"
         self.assertClose(self.render(scene, "--time", "1").mean(), math.exp(-1), 0.01)
 
+    def test_is_blurred_by_the_shutter(self):
+        # It covers the view for the second half of the shutter.
+        scene = "Volume { size: (200, 2, 2), translate: (400 * time - 100, 0, 0), density: 0, emission: 1 }"
+        self.assertClose(self.render(film(8, 256, "fps: 1, shutter: 1") + FRONT + scene).mean(), 1, 0.02)
+
     def test_nan_is_empty_and_earns_one_warning(self):
         scene = film(8, 256, "duration: 3, fps: 1") + FRONT + WHITE + "Volume { density: sqrt(@pos.z - 2 - time) }"
         done = self.anim("render", self.write("scene.anim", scene), "-o", "out_#.pfm")

@@ -43,7 +43,7 @@ static Volume volume_of(Grid density) {
 static Segment draw_segment(uint64_t *seed) {
     Float2 across = draw_square(seed);
     Float3 through = {across.x, across.y, draw_unit(seed)}, direction = draw_direction(seed);
-    return (Segment){float3_step(through, direction, -draw_unit(seed)), direction, INFINITY};
+    return (Segment){float3_step(through, direction, -draw_unit(seed)), direction, INFINITY, 0};
 }
 
 static double depth_by_quadrature(const Grid *grid, const Segment *segment, double reach) {
@@ -61,7 +61,7 @@ static void a_trilinear_grid_is_exact(void **state) {
     Volume volume = volume_of(grid_from(11, 5, 20, product, 1));
     expect_near("a value", grid_number(&volume.density, (Float3){0.3f, 0.7f, 0.9f}), 0.3 * 0.7 * 0.9, 1e-6);
     expect_near("a value outside", grid_number(&volume.density, (Float3){2, 1, 0.5f}), 0.5, 1e-6);
-    Segment diagonal = {grey(-1), float3_normalize(grey(1)), INFINITY};
+    Segment diagonal = {grey(-1), float3_normalize(grey(1)), INFINITY, 0};
     expect_near("the diagonal", march_transmittance(&(Medium){&volume, 1}, &diagonal), exp(-sqrt(3) / 4), 1e-5);
     grid_free(&volume.density);
 }
@@ -123,12 +123,12 @@ static void emission_is_its_integral(void **state) {
     volume.emission = grid_from(4, 4, 37, product, 3);
     Medium medium = {&volume, 1};
     double exact = 0.75 * (1 - 3 * exp(-2)), sum = 0;
-    Segment segment = {{1, 1, -5}, {0, 0, 1}, INFINITY};
+    Segment segment = {{1, 1, -5}, {0, 0, 1}, INFINITY, 0};
     uint64_t seed = 3;
     for (int i = 0; i < DRAWS; i++) {
         Collision collision = {.distance = INFINITY};
         track_collision(&medium, &segment, lattice_point(i, DRAWS), &collision);
-        sum += track_emission(&medium, &(Segment){segment.origin, segment.direction, collision.distance}, 8,
+        sum += track_emission(&medium, &(Segment){segment.origin, segment.direction, collision.distance, 0}, 8,
                               draw_unit(&seed))
                    .y;
     }
