@@ -41,7 +41,8 @@ def environment(**changes):
     """The caller's environment, less what would change anim's behaviour."""
     kept = {name: value for name, value in os.environ.items() if name not in ("ANIM_PATH", "NO_COLOR")}
     status = f"exitcode={SANITIZER_STATUS}"
-    return {**kept, "TERM": "xterm", "ASAN_OPTIONS": status, "UBSAN_OPTIONS": f"{status}:print_stacktrace=1", **changes}
+    return {**kept, "TERM": "xterm", "ANIM_DENOISER": "builtin", "ASAN_OPTIONS": status,
+            "UBSAN_OPTIONS": f"{status}:print_stacktrace=1", **changes}
 
 
 def run_anim(arguments, folder, stdin="", env=None, **options):
@@ -98,19 +99,19 @@ def png_chunks(path):
 
 
 def read_png(path):
-    """Reads a PNG of the kind that anim writes (8-bit RGB or RGBA, unfiltered or Sub) as whole numbers."""
+    """Reads a PNG of the kind that anim writes (RGB or RGBA, unfiltered or Sub) as whole numbers."""
     chunks = png_chunks(path)
     width, height, depth, colour_type = struct.unpack_from(">IIBB", chunks["IHDR"])
-    assert depth == 8, f"{path} is not 8-bit"
     channels = {2: 3, 6: 4}[colour_type]
-    data, stride, rows = zlib.decompress(chunks["IDAT"]), 1 + width * channels, []
+    pixel = struct.Struct(f">{channels}{'H' if depth == 16 else 'B'}")
+    data, stride, rows = zlib.decompress(chunks["IDAT"]), 1 + width * pixel.size, []
     for start in range(0, height * stride, stride):
         method, row = data[start], bytearray(data[start + 1:start + stride])
         assert method in (0, 1), f"{path} uses filter {method}"
         if method == 1:
-            for i in range(channels, len(row)):
-                row[i] = (row[i] + row[i - channels]) % 256
-        rows.append(list(struct.iter_unpack(f"{channels}B", row)))
+            for i in range(pixel.size, len(row)):
+                row[i] = (row[i] + row[i - pixel.size]) % 256
+        rows.append(list(pixel.iter_unpack(row)))
     return Image(rows)
 
 

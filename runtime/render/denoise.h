@@ -6,9 +6,11 @@
 
 // What each pixel saw, averaged over its samples as its colour was. Both have the picture's size.
 typedef struct {
-    Image
-        albedo; // of the first surface that is not a clear mirror or glass, or the sky's colour held to 1; alpha unused
-    Image normal; // its shading normal, or 0 for the sky; alpha is the variance of the pixel's mean luminance
+    // Of the first surface that is not a clear mirror or glass, or the sky's colour held to 1. Alpha is the variance of
+    // a channel's mean.
+    Image albedo;
+    // That surface's shading normal, or 0 for the sky. Alpha is the variance of the pixel's mean luminance.
+    Image normal;
 } Guides;
 
 // Keeps Open Image Denoise loaded, where it is installed, from frame to frame.

@@ -144,7 +144,8 @@ void tile_write_guides(const Tile *tile, Guides *guides) {
         const GuidePixel *guide = &tile->guides[i];
         uint32_t taken = tile->pixels[i].taken;
         Vec3 albedo = vec3_scale(guide->albedo, 1.0 / taken);
-        write_pixel(tile, i, (Vec3){fmin(albedo.x, 1), fmin(albedo.y, 1), fmin(albedo.z, 1)}, 1, &guides->albedo);
+        double spread = fmax(guide->squared_albedo / taken - vec3_dot(albedo, albedo), 0) / 3;
+        write_pixel(tile, i, vec3_min(albedo, (Vec3){1, 1, 1}), spread / fmax(taken - 1, 1), &guides->albedo);
         write_pixel(tile, i, vec3_scale(guide->normal, 1.0 / taken), variance_of_mean(guide, taken), &guides->normal);
     }
 }

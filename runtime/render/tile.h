@@ -26,7 +26,7 @@ typedef struct {
 // Sums over a pixel's samples, kept only for the denoiser.
 typedef struct {
     Vec3 albedo, normal;
-    double luminance[BUCKETS];
+    double squared_albedo, luminance[BUCKETS];
 } GuidePixel;
 
 // Samples are taken in rounds. Between two rounds, pixels that are clean enough drop out.
@@ -66,6 +66,7 @@ static inline void tile_guide(Tile *tile, uint32_t pixel, Float3 albedo, Float3 
     if (!(taxicab_length(albedo) + taxicab_length(normal) < INFINITY)) return;
     GuidePixel *guide = &tile->guides[pixel];
     guide->albedo = vec3_add(guide->albedo, to_vec3(albedo));
+    guide->squared_albedo += length_squared(albedo);
     guide->normal = vec3_add(guide->normal, to_vec3(normal));
 }
 

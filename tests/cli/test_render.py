@@ -111,7 +111,7 @@ class Faults(support.AnimTest):
         self.write("a.anim", CLOCK + "Film { size: (4000, 4000), samples: 1e6 }\nBox {}")  # would never finish
         self.write("taken/5.png/x", "")
         before = self.files()
-        for flags, message in (("-o one.png", "one_####.png"), ("-o #.xyz", ".png or .pfm"),
+        for flags, message in (("-o one.png", "one_####.png"), ("-o #.xyz", ".png, .exr or .pfm"),
                                ("-o a.anim/#.png", "Not a directory"), ("-o taken", "taken/####.png"),
                                ("-o new/", "new/####.png"), ("-o taken/#.png", "taken/5.png"),
                                ("--stats taken", "Is a directory"), ("--stats ./a.anim", "overwrite")):

@@ -74,11 +74,30 @@ static void curves_run_from_black_to_white(void **state) {
     expect_near("filmic middle grey", develop_flat(grey(0.18f), TONEMAP_FILMIC, 0).mean[0], level_of(0.18), 0.05);
 }
 
+static void tones_applied_first_give_the_same_picture(void **state) {
+    (void)state;
+    uint64_t seed = 2;
+    Image image = image_create(WIDTH, HEIGHT);
+    for (float *pixel = image.pixels; pixel < image.pixels + (size_t)4 * WIDTH * HEIGHT; pixel += 4) {
+        pixel[3] = draw_unit(&seed);
+        for (int c = 0; c < 3; c++) pixel[c] = 2 * draw_unit(&seed) * pixel[3];
+    }
+    Film film = {.tonemap = TONEMAP_FILMIC, .exposure = -1, .transparent = true, .depth = 8};
+    Bitmap direct = develop(&image, &film, false);
+    develop_tones(&image, &film);
+    Bitmap staged = develop(&image, &film, true);
+    for (int i = 0; i < 4 * WIDTH * HEIGHT; i++) expect_near("a level", staged.bytes[i], direct.bytes[i], 1);
+    bitmap_free(&staged);
+    bitmap_free(&direct);
+    image_free(&image);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_srgb_level_comes_back_exactly),
         cmocka_unit_test(dithering_keeps_the_mean_within_one_level),
         cmocka_unit_test(neutral_leaves_colours_below_the_knee),
+        cmocka_unit_test(tones_applied_first_give_the_same_picture),
         cmocka_unit_test(curves_run_from_black_to_white),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
