@@ -22,12 +22,15 @@ enum {
 
 #define MOST_LIGHT 1e12f // so that sums of squares stay finite
 #define MOST_VARIANCE 1e30f
-#define NO_NORMAL 1e3f // in the margin: unlike any pixel's
+#define NO_NORMAL 1e3f // in the margin and where alpha is 0: unlike any pixel's
 
 // How fast a tap's weight falls with each squared difference.
 #define PATCH_STRICTNESS 0.7f
 #define NORMAL_STRICTNESS 16.0f
 #define ALBEDO_STRICTNESS 40.0f
+
+// A patch that an edge only grazes differs little on average, so this much of its centre's difference always counts.
+#define CENTRE_SHARE 0.4f
 
 // Stratified samples are better than their spread suggests. These are the shares of it that count as noise.
 #define PATCH_NOISE 0.4f
@@ -83,6 +86,11 @@ static Float3 color_at(const Image *image, ptrdiff_t pixel) {
     return (Float3){rgb[0], rgb[1], rgb[2]};
 }
 
+// Colour and albedo are filtered straight, so that a pixel that is partly transparent does not pass for a dark one.
+static Float3 straight_at(const Filtering *filtering, const Image *image, ptrdiff_t pixel) {
+    return float3_max(float3_scale(color_at(image, pixel), ratio(1, filtering->image->pixels[4 * pixel + 3])), grey(0));
+}
+
 // What light is divided by. Gloss reflects every colour, even on a black or a pure red surface.
 static Float3 reflectance(Float3 albedo) { return float3_add(albedo, grey(0.08f + 0.3f * largest(albedo))); }
 
@@ -123,8 +131,9 @@ static void load_guides(void *context, size_t row, int thread) {
     const Guides *guides = filtering->guides;
     for (ptrdiff_t x = 0, y = (ptrdiff_t)row, width = guides->albedo.width; x < width; x++) {
         ptrdiff_t at = place(filtering, x, y), pixel = y * width + x;
-        write3(filtering->normal, at, color_at(&guides->normal, pixel));
-        write3(filtering->from.mean, at, float3_max(color_at(&guides->albedo, pixel), grey(0)));
+        bool is_empty = filtering->image->pixels[4 * pixel + 3] <= 0;
+        write3(filtering->normal, at, is_empty ? (Float3){NO_NORMAL, 0, 0} : color_at(&guides->normal, pixel));
+        write3(filtering->from.mean, at, straight_at(filtering, &guides->albedo, pixel));
         filtering->from.variance[at] = ALBEDO_NOISE * variance_at(&guides->albedo, x, y);
     }
 }
@@ -136,9 +145,10 @@ static void load_light(void *context, size_t row, int thread) {
     const Guides *guides = filtering->guides;
     for (ptrdiff_t x = 0, y = (ptrdiff_t)row, width = guides->albedo.width; x < width; x++) {
         ptrdiff_t at = place(filtering, x, y), pixel = y * width + x;
-        Float3 smooth = reflectance(read3(filtering->from.mean, at)), color = color_at(filtering->image, pixel);
+        Float3 smooth = reflectance(read3(filtering->from.mean, at)),
+               color = straight_at(filtering, filtering->image, pixel);
         write3(filtering->albedo, at, (Float3){sqrtf(smooth.x), sqrtf(smooth.y), sqrtf(smooth.z)});
-        Float3 divisor = reflectance(float3_max(color_at(&guides->albedo, pixel), grey(0)));
+        Float3 divisor = reflectance(straight_at(filtering, &guides->albedo, pixel));
         write3(filtering->from.mean, at, float3_min(divide(color, divisor), grey(MOST_LIGHT)));
         filtering->from.variance[at] = light_variance(variance_at(&guides->normal, x, y), color, divisor);
     }
@@ -152,7 +162,7 @@ static void store_row(void *context, size_t row, int thread) {
         Float3 root = read3(filtering->albedo, at);
         Float3 color = float3_mul(read3(filtering->from.mean, at), float3_mul(root, root));
         float *out = &filtering->image->pixels[4 * (y * width + x)];
-        if (out[3] > 0) out[0] = color.x, out[1] = color.y, out[2] = color.z;
+        if (out[3] > 0) out[0] = color.x * out[3], out[1] = color.y * out[3], out[2] = color.z * out[3];
     }
 }
 
@@ -185,6 +195,7 @@ VECTORISED static void gather_tap(const Filtering *filtering, ptrdiff_t corner, 
         INDEPENDENT_LANES for (ptrdiff_t x = 0; x < BLOCK_WIDTH; x++) {
             ptrdiff_t at = corner + y * stride + x, other = at + tap;
             float patch = (columns[x] + columns[x + 1] + columns[x + 2]) * (1.0f / 9);
+            patch = greater(patch, CENTRE_SHARE * distances[y + 1][x + 1]);
             float weight =
                 share * falloff(PATCH_STRICTNESS * greater(patch - PATCH_NOISE, 0) +
                                 NORMAL_STRICTNESS * normal_distance(read3(normal, at), read3(normal, other)) +

@@ -115,7 +115,8 @@ static bool show_while(Vm *vm, Value condition, const NodeBody *body, Value *out
 }
 
 static bool retime(Vm *vm, Node *inner, Value time, Value *out) {
-    if (!inner->kind->is_placed) return vm_error(vm, "`at` cannot retime a %s", inner->kind->name);
+    if (!inner->kind->is_placed && inner->kind->id != KIND_Canvas)
+        return vm_error(vm, "`at` cannot retime a %s", inner->kind->name);
     if (!validate_property(vm, Retimed_time, time, vm_span(vm))) return false;
     Node *node = start(vm, &kinds[KIND_Retimed], vm_span(vm), 1, 1);
     set(node, 0, Retimed_time, time, node->span);

@@ -54,6 +54,10 @@ class Eval(support.AnimTest):
             done = self.anim("eval", expression, status=0 if value else 1)
             self.assertEqual(done.stdout, value + "\n" if value else "")
 
+    def test_an_override_needs_a_param(self):
+        self.assertEqual(self.anim("eval", "param x = 1; x", "-D", "x=2").stdout, "2\n")
+        self.assertIn("no such `param`", self.anim("eval", 1, "-D", "x=2", status=1).stderr)
+
     def test_errors_are_located(self):
         self.assertIn("<eval>:1:5: error", self.anim("eval", "1 + nope", status=1).stderr)
 

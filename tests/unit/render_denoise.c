@@ -56,12 +56,12 @@ static void frame_free(Frame *frame) {
     image_free(&frame->guides.normal);
 }
 
-// Relative, as a root of the mean square.
+// Of the light, as a root of the mean square.
 static double error_of(const Image *image, Picture *picture) {
     double sum = 0;
     for (int i = 0; i < COUNT; i++) {
         Truth truth = picture(i % WIDTH, i / WIDTH);
-        sum += square(image->pixels[4 * (size_t)i] / (truth.albedo * truth.light) - 1);
+        sum += square(image->pixels[4 * (size_t)i] / truth.albedo - truth.light);
     }
     return sqrt(sum / COUNT);
 }
@@ -72,15 +72,15 @@ static double mean_of(const Image *image) {
     return sum / COUNT;
 }
 
-// The noise is 25%. Blurring the texture, the shadow or the crease would leave more than a fifth of that.
+// Blurring the texture, the shadow or the crease would leave more than a seventh of the error.
 static void noise_goes_and_detail_stays(void **state) {
     (void)state;
     Picture *pictures[] = {flat, checker, shadow, crease};
     for (size_t i = 0; i < COUNT_OF(pictures); i++) {
         Frame frame = sample(pictures[i], WIDTH, HEIGHT, 0.5f);
-        expect_near("the noise", error_of(&frame.image, pictures[i]), 0.25, 0.02);
+        double noise = error_of(&frame.image, pictures[i]);
         filter(&frame, 1);
-        expect_near("the error", error_of(&frame.image, pictures[i]), 0, 0.05);
+        expect_near("the error", error_of(&frame.image, pictures[i]), 0, noise / 7);
         frame_free(&frame);
     }
 }
