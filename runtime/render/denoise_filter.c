@@ -168,7 +168,7 @@ static void store_row(void *context, size_t row, int thread) {
 
 // A mean of normals that disagree is short, and uncertain.
 LANE_FUNCTION float normal_distance(Float3 a, Float3 b) {
-    float noise = NORMAL_NOISE * (2 - length_squared(a) - length_squared(b));
+    float noise = NORMAL_NOISE * greater(2 - length_squared(a) - length_squared(b), 0);
     return greater(length_squared(float3_sub(a, b)) - noise, 0);
 }
 
