@@ -69,6 +69,30 @@ static void guide_by_volume(Wavefront *wavefront, size_t path, Float3 albedo) {
                grey(0));
 }
 
+// The denoiser keeps any noise that its guides have. So against the sky, where a volume's outline matters most, they
+// take its exact opacity in place of the paths' random collisions.
+static void guide_by_outlines(Wavefront *wavefront, size_t first, size_t count) {
+    const Snapshot *snapshot = wavefront->setting->snapshot;
+    Paths *paths = wavefront->paths;
+    uint32_t order[BATCH];
+    float clear[BATCH];
+    size_t veiled = 0;
+    for (size_t path = first; path < first + count; path++) {
+        if (!(paths->flags[path] & PATH_GUIDING) || wavefront->hits[path].look != NO_HIT) continue;
+        Segment segment = segment_of(wavefront, path);
+        clear[veiled] = march_transmittance(&snapshot->medium, &segment);
+        set3(&wavefront->escaping, veiled, segment.direction);
+        order[veiled] = (uint32_t)path;
+        veiled += clear[veiled] < 1;
+    }
+    if (veiled == 0) return;
+    Float3s seen;
+    sky_radiance(&snapshot->sky, wavefront->shaders, &wavefront->escaping, veiled, &seen);
+    for (size_t i = 0; i < veiled; i++) set3(&seen, i, float3_lerp(grey(1), get3(&seen, i), clear[i]));
+    guide_by_sky(wavefront, order, &seen, veiled);
+    for (size_t i = 0; i < veiled; i++) paths->flags[order[i]] &= ~(uint32_t)PATH_GUIDING;
+}
+
 static void track_path(Wavefront *wavefront, Queue *queue, size_t path, Float2 u, float jitter) {
     const Medium *medium = &wavefront->setting->snapshot->medium;
     const Paths *paths = wavefront->paths;
@@ -89,6 +113,7 @@ static void track_path(Wavefront *wavefront, Queue *queue, size_t path, Float2 u
 static void track_batch(Wavefront *wavefront, Queue *queue, size_t first, size_t count) {
     Sampler *sampler = &wavefront->travellers.sampler;
     Float2s u, jitter;
+    if (wavefront->tile.film->denoise) guide_by_outlines(wavefront, first, count);
     paths_samplers(wavefront->paths, first, count, sampler);
     sampler_draw(sampler, DECISION_COLLISION, count, &u);
     sampler_draw(sampler, DECISION_GLOW, count, &jitter);

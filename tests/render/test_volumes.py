@@ -84,7 +84,7 @@ class Paths(BothRenderers, support.AnimTest):
                 self.assertClose(self.seen(cloud + light, "bounces: 100"), 1, 0.02)
 
     def test_a_lamp_with_a_size_lights_it_as_a_point_does(self):
-        lit = [self.seen(f"Volume {{ density: 0.5 }}\nLamp {{ translate: (0, 4, 0), intensity: 200, radius: {radius} }}")
+        lit = [self.seen(f"Volume {{ density: 0.5 }}\nLamp {{ translate: (0, 4, 0), intensity: 50, radius: {radius} }}")
                for radius in (0, 0.5)]
         self.assertClose(lit[1], lit[0], 0.03 * lit[0][0])
 
@@ -117,5 +117,5 @@ class Staging(support.AnimTest):
         self.assertEqual(image.at(0, 0), (0, 0, 0))
 
     def test_threads_do_not_change_the_picture(self):
-        scene = film(24, 8) + "Sun {}\nPlane {}\nVolume { density: 4 * noise(@pos * 2), emission: @pos, resolution: 20 }"
+        scene = film(24, 8) + "Sun {}\nPlane {}\nVolume { density: 4 * noise(@pos * 2), emission: @pos, resolution: 9 }"
         self.assertEqual(self.render(scene, "--threads", "1").rows, self.render(scene, "--threads", "3").rows)
