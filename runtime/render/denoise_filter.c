@@ -31,6 +31,8 @@ enum {
 
 // A patch that an edge only grazes differs little on average, so this much of its centre's difference always counts.
 #define CENTRE_SHARE 0.4f
+// How much of a difference counts where it is part of an even slope.
+#define SLOPE_SHARE 0.1f
 
 // Stratified samples are better than their spread suggests. These are the shares of it that count as noise.
 #define PATCH_NOISE 0.4f
@@ -69,9 +71,6 @@ typedef struct {
 LANE_FUNCTION Float3 read3(Planes3 planes, ptrdiff_t at) { return (Float3){planes.x[at], planes.y[at], planes.z[at]}; }
 LANE_FUNCTION void write3(Planes3 planes, ptrdiff_t at, Float3 v) {
     planes.x[at] = v.x, planes.y[at] = v.y, planes.z[at] = v.z;
-}
-LANE_FUNCTION float squared_gap(Planes3 planes, ptrdiff_t a, ptrdiff_t b) {
-    return length_squared(float3_sub(read3(planes, a), read3(planes, b)));
 }
 
 // Close to exp(-x), and exactly 0 from 8 on.
@@ -172,12 +171,16 @@ LANE_FUNCTION float normal_distance(Float3 a, Float3 b) {
     return greater(length_squared(float3_sub(a, b)) - noise, 0);
 }
 
-// The squared difference between each pixel of a run and its tap, in units of their noise.
+// The squared difference between each pixel of a run and its tap, in units of their noise. A difference that the
+// opposite tap cancels is an even slope and hardly counts, or gradients would break into terraces.
 LANE_FUNCTION void compare_run(Estimate from, ptrdiff_t start, ptrdiff_t tap, float *restrict distances) {
     INDEPENDENT_LANES for (ptrdiff_t i = 0; i < PATCH_WIDTH; i++) {
         ptrdiff_t at = start + i;
         float noise = from.variance[at] + from.variance[at + tap];
-        distances[i] = squared_gap(from.mean, at, at + tap) / (3 * noise + 1e-12f);
+        Float3 own = read3(from.mean, at), ahead = float3_sub(read3(from.mean, at + tap), own);
+        Float3 bend = float3_add(ahead, float3_sub(read3(from.mean, at - tap), own));
+        float gap = lesser(length_squared(ahead), length_squared(bend) + SLOPE_SHARE * length_squared(ahead));
+        distances[i] = gap / (3 * noise + 1e-12f);
     }
 }
 
@@ -197,9 +200,10 @@ VECTORISED static void gather_tap(const Filtering *filtering, ptrdiff_t corner, 
             float patch = (columns[x] + columns[x + 1] + columns[x + 2]) * (1.0f / 9);
             patch = greater(patch, CENTRE_SHARE * distances[y + 1][x + 1]);
             float weight =
-                share * falloff(PATCH_STRICTNESS * greater(patch - PATCH_NOISE, 0) +
-                                NORMAL_STRICTNESS * normal_distance(read3(normal, at), read3(normal, other)) +
-                                ALBEDO_STRICTNESS * squared_gap(albedo, at, other));
+                share *
+                falloff(PATCH_STRICTNESS * greater(patch - PATCH_NOISE, 0) +
+                        NORMAL_STRICTNESS * normal_distance(read3(normal, at), read3(normal, other)) +
+                        ALBEDO_STRICTNESS * length_squared(float3_sub(read3(albedo, at), read3(albedo, other))));
             sums->weight[x] += weight;
             sums->squared_weight[x] += weight * weight;
             sums->variance[x] += weight * weight * from.variance[other];
