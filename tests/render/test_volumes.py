@@ -105,6 +105,10 @@ class Staging(support.AnimTest):
         scene = "Volume { size: (200, 2, 2), translate: (400 * time - 100, 0, 0), density: 0, emission: 1 }"
         self.assertClose(self.render(film(8, 256, "fps: 1, shutter: 1") + FRONT + scene).mean(), 1, 0.02)
 
+    def test_denoising_smooths_a_veil_and_keeps_its_mean(self):
+        image = self.render(film(32, 7, "denoise: true") + FRONT + "Sky { color: 0.3 }\nVolume { albedo: 0 }")
+        self.assertClose([pixel[0] for pixel in image.pixels(0.2, 0.2, 0.8, 0.8)], 0.3 * math.exp(-2), 0.012)
+
     def test_nan_is_empty_and_earns_one_warning(self):
         scene = film(8, 256, "duration: 3, fps: 1") + FRONT + WHITE + "Volume { density: sqrt(@pos.z - 2 - time) }"
         done = self.anim("render", self.write("scene.anim", scene), "-o", "out_#.pfm")
