@@ -36,6 +36,7 @@ void mesh_destroy(Mesh *mesh) {
     free(mesh->normals);
     free(mesh->uvs);
     free(mesh->colors);
+    free(mesh->rest);
     free(mesh->triangles);
     free(mesh->inner_edges);
     free(mesh);

@@ -20,6 +20,7 @@ typedef struct {
     Float3 *normals; // by point, or NULL for flat facets
     Float2 *uvs;     // by point, or NULL
     Float3 *colors;  // by point, or NULL
+    Float3 *rest;    // by point: where it was before it was deformed, for @pos; or NULL
     Triangle *triangles;
     uint8_t *inner_edges; // by triangle: bit i if the edge from corner i to the next lies inside a facet; or NULL
 } Mesh;

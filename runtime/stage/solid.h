@@ -5,7 +5,8 @@
 
 typedef struct {
     Asset asset;
-    Shape shape; // owns its mesh
+    Shape shape;         // owns its mesh
+    bool is_tessellated; // it was built for the context's `detail`, and needs no refining
     Bounds bounds;
     Prototype *prototype; // of this shape alone, once it has been needed
 } Solid;
