@@ -1,0 +1,190 @@
+#include "runtime/io/model.h"
+
+#include "runtime/system/path.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum { MOST_WARNING_BYTES = 2000 };
+
+bool model_problem(ModelReading *reading, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (!reading->problem.length) text_vformat(&reading->problem, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+void model_warning(ModelReading *reading, const char *format, ...) {
+    if (reading->warnings.length > MOST_WARNING_BYTES) return;
+    Text line = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&line, format, arguments);
+    va_end(arguments);
+    text_add(&line, "\n");
+    if (!strstr(text_chars(&reading->warnings), line.chars)) text_add(&reading->warnings, line.chars);
+    text_free(&line);
+}
+
+bool model_check_triangles(ModelReading *reading, double count) {
+    if (count <= reading->most_triangles) return true;
+    reading->refused_triangles = count;
+    return model_problem(reading, "it has more than %.0f triangles", reading->most_triangles);
+}
+
+ModelMaterial model_material(void) {
+    return (ModelMaterial){.color = {1, 1, 1}, .opacity = 1, .roughness = 0.5f, .specular = 1, .ior = 1.5f};
+}
+
+ModelMap model_map(int image) { return (ModelMap){.is_used = true, .image = image, .uv_rows = {{1, 0, 0}, {0, 1, 0}}}; }
+
+void model_free(Model *model) {
+    for (size_t i = 0; i < model->nodes.count; i++) free(model->nodes.items[i].name);
+    for (size_t i = 0; i < model->parts.count; i++) mesh_destroy(model->parts.items[i].mesh);
+    for (size_t i = 0; i < model->images.count; i++) {
+        free(model->images.items[i].path);
+        free(model->images.items[i].bytes);
+    }
+    array_free(&model->nodes);
+    array_free(&model->parts);
+    array_free(&model->materials);
+    array_free(&model->images);
+}
+
+void model_reading_free(ModelReading *reading) {
+    model_free(&reading->model);
+    text_free(&reading->problem);
+    text_free(&reading->warnings);
+}
+
+// Telling the format
+
+typedef struct {
+    const char *opening, *extension;
+    bool (*read)(ModelReading *reading);
+} Format;
+
+static const Format formats[] = {
+    {NULL, NULL, NULL},
+};
+
+// What is often taken for a model.
+static const struct {
+    const char *opening, *problem;
+} strangers[] = {
+    {"version https://git-lfs", "it is a Git LFS pointer, not the file itself; `git lfs pull` fetches that"},
+    {"BLENDER", "it is a Blender project; export it from Blender as glTF"},
+    {"PK\3\4", "it is a zip archive; unpack it, or export the model as glTF"},
+    {"\x1f\x8b", "it is compressed with gzip; unpack it, or export the model as glTF"},
+    {"\x28\xb5\x2f\xfd", "it is compressed with Zstandard; unpack it, or export the model as glTF"},
+    {"PXR-USDC", "it is a USD file; export the model as glTF"},
+    {"#usda", "it is a USD file; export the model as glTF"},
+    {"\x89PNG", "it is a PNG image, not a model"},
+    {"\xff\xd8\xff", "it is a JPEG image, not a model"},
+    {"<!DOCTYPE html", "it is a web page, not a model; a download may have failed"},
+    {"<html", "it is a web page, not a model; a download may have failed"},
+};
+
+static bool opens_with(const char *text, const char *opening) { return !strncasecmp(text, opening, strlen(opening)); }
+
+static const char *first_content(const char *bytes) {
+    if (opens_with(bytes, "\xef\xbb\xbf")) bytes += 3;
+    return bytes + strspn(bytes, " \t\r\n");
+}
+
+static const Format *find_format(const char *content, const char *path) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (formats[i].opening && opens_with(content, formats[i].opening)) return &formats[i];
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (formats[i].extension && !strcasecmp(path_extension(path), formats[i].extension)) return &formats[i];
+    return NULL;
+}
+
+static bool read_any_format(ModelReading *reading) {
+    const char *content = first_content(reading->bytes);
+    if (content == reading->bytes + reading->length) return model_problem(reading, "it is empty");
+    for (size_t i = 0; i < COUNT_OF(strangers); i++)
+        if (opens_with(content, strangers[i].opening)) return model_problem(reading, "%s", strangers[i].problem);
+    const Format *format = find_format(content, reading->path);
+    if (!format) return model_problem(reading, "it is not a glTF, GLB, OBJ, PLY, STL, FBX or Collada file");
+    return format->read(reading);
+}
+
+// What every reader's result must satisfy
+
+static bool are_finite(const void *floats, size_t size) {
+    const float *numbers = floats;
+    bool finite = true;
+    for (size_t i = 0; numbers && i < size / sizeof *numbers; i++) finite &= isfinite(numbers[i]) != 0;
+    return finite;
+}
+
+static bool check_mesh(ModelReading *reading, const Mesh *mesh) {
+    size_t count = mesh->point_count;
+    if (!are_finite(mesh->points, count * sizeof(Float3)))
+        return model_problem(reading, "a vertex's position is not a finite number");
+    if (!are_finite(mesh->normals, count * sizeof(Float3)) || !are_finite(mesh->uvs, count * sizeof(Float2)) ||
+        !are_finite(mesh->colors, count * sizeof(Float3)))
+        return model_problem(reading, "a vertex's normal, colour or uv is not a finite number");
+    for (size_t i = 0; i < mesh->triangle_count; i++)
+        for (int j = 0; j < 3; j++)
+            if (mesh->triangles[i].corners[j] >= count)
+                return model_problem(reading, "a face uses vertex %u, but there are %zu", mesh->triangles[i].corners[j],
+                                     count);
+    return true;
+}
+
+static bool is_index_or_none(int index, size_t count) { return index == MODEL_NONE || (size_t)index < count; }
+
+static bool check_parts(ModelReading *reading) {
+    const Model *model = &reading->model;
+    double triangles = 0;
+    for (size_t i = 0; i < model->parts.count; i++) {
+        const ModelPart *part = &model->parts.items[i];
+        if (!is_index_or_none(part->material, model->materials.count))
+            return model_problem(reading, "a mesh uses a material that is not there");
+        if (!check_mesh(reading, part->mesh)) return false;
+        triangles += (double)part->mesh->triangle_count;
+    }
+    return model_check_triangles(reading, triangles);
+}
+
+static bool is_finite_vector(Vec3 v) { return isfinite(v.x) && isfinite(v.y) && isfinite(v.z); }
+
+static bool check_node(ModelReading *reading, size_t index) {
+    const ModelNode *node = &reading->model.nodes.items[index];
+    const Affine *m = &node->transform;
+    size_t parts = reading->model.parts.count;
+    if (!is_index_or_none(node->parent, index) || node->first_part > parts ||
+        node->part_count > parts - node->first_part)
+        return model_problem(reading, "node %zu uses a node or a mesh that is not there", index);
+    if (!is_finite_vector(m->x) || !is_finite_vector(m->y) || !is_finite_vector(m->z) || !is_finite_vector(m->origin))
+        return model_problem(reading, "the transform of node %zu is not made of finite numbers", index);
+    return true;
+}
+
+static bool check_material(ModelReading *reading, const ModelMaterial *m) {
+    const float factors[] = {m->opacity,      m->roughness, m->metallic, m->specular,
+                             m->transmission, m->ior,       m->cutoff,   m->bump_height};
+    bool finite = are_finite(factors, sizeof factors) && are_finite(&m->color, sizeof m->color) &&
+                  are_finite(&m->emission, sizeof m->emission);
+    const ModelMap *maps[] = {&m->color_map,     &m->emission_map, &m->opacity_map,
+                              &m->roughness_map, &m->metallic_map, &m->bump_map};
+    for (size_t i = 0; i < COUNT_OF(maps); i++) {
+        if (maps[i]->is_used && (size_t)maps[i]->image >= reading->model.images.count)
+            return model_problem(reading, "a material uses an image that is not there");
+        finite = finite && are_finite(maps[i]->uv_rows, sizeof maps[i]->uv_rows);
+    }
+    return finite || model_problem(reading, "a material holds a number that is not finite");
+}
+
+static bool check_model(ModelReading *reading) {
+    for (size_t i = 0; i < reading->model.nodes.count; i++)
+        if (!check_node(reading, i)) return false;
+    for (size_t i = 0; i < reading->model.materials.count; i++)
+        if (!check_material(reading, &reading->model.materials.items[i])) return false;
+    return check_parts(reading);
+}
+
+bool model_read(ModelReading *reading) { return read_any_format(reading) && check_model(reading); }
