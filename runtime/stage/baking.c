@@ -1,16 +1,10 @@
 #include "runtime/stage/baking.h"
 
 #include "lang/base/hash.h"
-#include "runtime/render/shaders.h"
+#include "runtime/geometry/field.h"
+#include "runtime/stage/timed_shader.h"
 
-#include <stdatomic.h>
-
-typedef struct {
-    Baking *baking;
-    Shader shader;
-    Shaders *shaders; // by thread
-    atomic_bool saw_nan;
-} Oven;
+#include <float.h>
 
 static void baking_destroy(Vm *vm, Asset *asset) {
     (void)vm;
@@ -34,60 +28,44 @@ static float coordinate(size_t point, int voxels, double size) {
     return (float)(((double)point / voxels - 0.5) * size);
 }
 
-// Evaluates `count` points of a slice, from its point `first` on.
-static void bake_batch(Oven *oven, Shaders *shaders, size_t slice, size_t first, size_t count) {
-    const Recipe *recipe = &oven->baking->recipe;
-    const Grid *grid = &oven->baking->grid;
-    size_t row_length = (size_t)grid->voxels[0] + 1, x = first % row_length, y = first / row_length;
-    Float3s places;
-    for (size_t i = 0; i < padded(count); i++) {
-        set3(&places, i,
-             (Float3){coordinate(x, grid->voxels[0], recipe->size.x), coordinate(y, grid->voxels[1], recipe->size.y),
-                      coordinate(slice, grid->voxels[2], recipe->size.z)});
-        if (++x == row_length) x = 0, y++;
-    }
-    TapeBatch batch = {.count = count, .inputs[INPUT_POS] = COLUMNS(places), .params = oven->shader.params};
-    shaders_run(shaders, oven->shader.tape, &batch);
-
-    size_t width = (size_t)grid->width;
-    float *values = grid_row(grid, 0, (int)slice) + first * width, held[BATCH];
-    for (size_t component = 0; component < width; component++) {
-        if (shaders_take(shaders, (int)component, count, recipe->most, held) < count) oven->saw_nan = true;
-        for (size_t i = 0; i < count; i++) values[i * width + component] = held[i];
+static void fill_places(const void *context, size_t first, size_t count, FieldBatch *batch) {
+    const Recipe *recipe = context;
+    const int *voxels = recipe->voxels;
+    size_t row_length = (size_t)voxels[0] + 1, rows = (size_t)voxels[1] + 1;
+    for (size_t lane = 0; lane < count;) {
+        size_t row = (first + lane) / row_length;
+        float y = coordinate(row % rows, voxels[1], recipe->size.y),
+              z = coordinate(row / rows, voxels[2], recipe->size.z);
+        for (size_t x = (first + lane) % row_length; x < row_length && lane < count; x++)
+            field_set(batch, INPUT_POS, lane++, (Float3){coordinate(x, voxels[0], recipe->size.x), y, z});
     }
 }
 
-static void bake_slice(void *context, size_t slice, int thread) {
-    Oven *oven = context;
-    const int *voxels = oven->baking->grid.voxels;
-    size_t points = ((size_t)voxels[0] + 1) * ((size_t)voxels[1] + 1);
-    for (size_t first = 0; first < points; first += BATCH)
-        bake_batch(oven, &oven->shaders[thread], slice, first, points - first < BATCH ? points - first : BATCH);
-}
+static size_t slice_points(const Grid *grid) { return ((size_t)grid->voxels[0] + 1) * ((size_t)grid->voxels[1] + 1); }
 
-static void bake_slices(Baking *baking, Shader shader, Pool *pool) {
-    Oven oven = {.baking = baking, .shader = shader, .shaders = mem_aligned((size_t)pool_size(pool), sizeof(Shaders))};
-    for (int i = 0; i < pool_size(pool); i++) oven.shaders[i].scratch = tape_scratch_create();
-    pool_run(pool, (size_t)baking->grid.voxels[2] + 1, bake_slice, &oven);
-    for (int i = 0; i < pool_size(pool); i++) tape_scratch_destroy(oven.shaders[i].scratch);
-    free(oven.shaders);
-    baking->saw_nan = oven.saw_nan;
+static void hold_slice(void *context, size_t slice, int thread) {
+    (void)thread;
+    const Baking *baking = context;
+    float *values = grid_row(&baking->grid, 0, (int)slice), most = baking->recipe.most;
+    size_t count = slice_points(&baking->grid) * (size_t)baking->grid.width;
+    for (size_t i = 0; i < count; i++) {
+        float value = values[i] > 0 && values[i] <= FLT_MAX ? values[i] : 0;
+        values[i] = value < most ? value : most;
+    }
 }
 
 void baking_finish(Baking *baking, const Pass *pass) {
     if (baking->grid.values) return;
     const Recipe *recipe = &baking->recipe;
-    Graph *graph = pass->vm->graph;
+    Pool *pool = pass->studio->pool;
     int width = value_type(recipe->formula) == TYPE_VEC3 ? 3 : 1;
-    Scalar outputs[3];
-    value_spread(pass->vm, recipe->formula, width, outputs);
-    Formula formula = formula_create(pass->studio->tapes, graph, outputs, (size_t)width);
-    float *params = mem_alloc(formula.param_count + 1, sizeof *params);
-    formula_params(&formula, graph, recipe->time, params);
-
     baking->grid = grid_create(recipe->voxels, width);
-    bake_slices(baking, (Shader){formula.tape, params}, pass->studio->pool);
-    grid_measure(&baking->grid, pass->studio->pool);
-    free(params);
-    formula_destroy(pass->studio->tapes, graph, &formula);
+    size_t slices = (size_t)recipe->voxels[2] + 1;
+    FieldPoints places = {slices * slice_points(&baking->grid), .fill = fill_places, .context = recipe};
+
+    TimedShader timed = timed_shader_create(pass, recipe->formula, width, recipe->time);
+    baking->saw_nan = field_run(pool, timed.shader, &places, width, baking->grid.values) < places.count;
+    timed_shader_destroy(pass, &timed);
+    pool_run(pool, slices, hold_slice, baking);
+    grid_measure(&baking->grid, pool);
 }
