@@ -28,6 +28,48 @@ static bool answer_locate(Vm *vm, const Node *node, const Value *args, Value *re
     return give(result, value_from_scalars(vm, TYPE_TRANSFORM, parts));
 }
 
+static bool answer_points(Vm *vm, const Node *node, const Value *args, Value *result) {
+    (void)args;
+    Vertices vertices = {0};
+    bool ok = query_points(vm, node, &vertices);
+    Value list = list_create(vm, ok ? vertices.count : 0);
+    for (size_t i = 0; ok && i < vertices.count; i++) ok = list_push(vm, list.list, vector_value(vertices.items[i]));
+    array_free(&vertices);
+    return give_if(vm, ok, result, list);
+}
+
+static bool answer_count(Vm *vm, const Node *node, const Value *args, Value *result) {
+    (void)args;
+    Census census;
+    if (!query_count(vm, node, &census)) return false;
+    *result = record_create(vm, 4);
+    record_set_chars(vm, result->record, "triangles", value_number(census.triangles));
+    record_set_chars(vm, result->record, "segments", value_number(census.segments));
+    record_set_chars(vm, result->record, "instances", value_number(census.instances));
+    record_set_chars(vm, result->record, "particles", value_number(census.particles));
+    return true;
+}
+
+static Vec3 plain_vector(Value value) { return (Vec3){value.vector[0], value.vector[1], value.vector[2]}; }
+
+static bool answer_raycast(Vm *vm, const Node *node, const Value *args, Value *result) {
+    Vec3 origin = plain_vector(args[1]), direction = vec3_normalize(plain_vector(args[2]));
+    if (!(vec3_length(origin) <= TRACE_REACH))
+        return vm_error_at(vm, vm_argument_span(vm, 1), "`origin` must be a point within %g metres", TRACE_REACH);
+    if (!(vec3_length(direction) > 0.5)) return vm_error_at(vm, vm_argument_span(vm, 2), "`direction` points nowhere");
+    Strike strike;
+    if (!query_raycast(vm, node, origin, direction, &strike)) return false;
+    if (!strike.is_hit) return give(result, value_nil());
+    *result = record_create(vm, 5);
+    record_set_chars(vm, result->record, "distance", value_number(strike.distance));
+    record_set_chars(vm, result->record, "point", vector_value(strike.point));
+    record_set_chars(vm, result->record, "normal", vector_value(strike.normal));
+    record_set_chars(vm, result->record, "uv", value_vec2(strike.uv.x, strike.uv.y));
+    record_set_chars(vm, result->record, "name",
+                     strike.name ? value_retain(value_of(&strike.name->object)) : value_nil());
+    return true;
+}
+
 typedef bool Answer(Vm *vm, const Node *node, const Value *args, Value *result);
 
 static bool ask(Vm *vm, Answer *answer, const Value *args, Value *result) {
@@ -39,6 +81,9 @@ static bool ask(Vm *vm, Answer *answer, const Value *args, Value *result) {
 }
 
 static bool builtin_bounds(Vm *vm, const Value *args, Value *result) { return ask(vm, answer_bounds, args, result); }
+static bool builtin_points(Vm *vm, const Value *args, Value *result) { return ask(vm, answer_points, args, result); }
+static bool builtin_count(Vm *vm, const Value *args, Value *result) { return ask(vm, answer_count, args, result); }
+static bool builtin_raycast(Vm *vm, const Value *args, Value *result) { return ask(vm, answer_raycast, args, result); }
 static bool builtin_locate(Vm *vm, const Value *args, Value *result) { return ask(vm, answer_locate, args, result); }
 
 static const Builtin rows[] = {

@@ -80,12 +80,19 @@ static bool check_mesh(Vm *vm, const Node *node) {
            check_by_point(vm, node, Mesh_colors, point_count);
 }
 
+static bool check_points(Vm *vm, const Node *node) {
+    size_t count = list_count(node_value(node, Points_points).list);
+    return vm_check_limit(vm, LIMIT_INSTANCES, (double)count) && check_by_point(vm, node, Points_radius, count) &&
+           check_by_point(vm, node, Points_colors, count);
+}
+
 bool validate_node(Vm *vm, const Node *node) {
     if (!check_required(vm, node) || !check_turning(vm, node)) return false;
     switch (node->kind->id) {
     case KIND_Film: return check_film(vm, node);
     case KIND_Sun: return check_not_zero(vm, node, Sun_direction);
     case KIND_Lamp: return check_needs(vm, node, Lamp_softness, Lamp_cone);
+    case KIND_Points: return check_points(vm, node);
     case KIND_Mesh: return check_mesh(vm, node);
     default: return true;
     }

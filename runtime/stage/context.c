@@ -150,6 +150,7 @@ static void enter_clock(Context *context, const Node *node) {
 bool context_enter(Context *context, const Node *node) {
     context->moves |= context_node_moves(context, node);
     if (node_has_common(node, Group_visible) && read_frame_number(context, node, Group_visible) == 0) return false;
+    if (node_has_common(node, Group_name)) context->name = node_value(node, Group_name).string;
     if (node->kind->id == KIND_Retimed) enter_clock(context, node);
     if (node_is_transformed(node)) enter_placement(context, node);
     if (!context->pass->is_sample) enter_paint(context, node);

@@ -33,6 +33,7 @@ typedef struct {
     double frame_time; // the same at the frame's own time, which decides what is there; only a sample's `time` differs
     Scalar clock;      // `time` as a formula of the scene's time
     Paint paint;
+    String *name; // of the innermost named node on the way here, or NULL
     // Something above will bend the shapes here, so each must be a mesh, and primitives evenly tessellated.
     bool is_pliant;
     double detail; // their longest edge then, in the space where the walk began; 0 lets each choose a smooth one

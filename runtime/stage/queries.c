@@ -1,12 +1,12 @@
 #include "runtime/stage/queries.h"
 
 #include "runtime/stage/placement.h"
-#include "runtime/stage/walk.h"
+#include "runtime/stage/shapes.h"
 
 // A script may ask about a new shape on every turn of a loop, with no frame to tidy up after it.
 static const size_t TRIM_AFTER_BYTES = (size_t)128 << 20;
 
-static bool walk_query(Vm *vm, const Node *node, Visitor *visitor) {
+bool walk_query(Vm *vm, const Node *node, Visitor *visitor) {
     Pass pass;
     Context root = pass_begin(&pass, vm, 0, 0);
     walk_node(&root, node, visitor);
@@ -28,6 +28,49 @@ bool query_bounds(Vm *vm, const Node *node, Bounds *bounds) {
     Measurer measurer = {{.shape = measure_shape, .measures_volumes = true}, BOUNDS_EMPTY};
     bool ok = walk_query(vm, node, &measurer.visitor);
     *bounds = measurer.bounds;
+    return ok;
+}
+
+typedef struct {
+    Visitor visitor;
+    Vertices *vertices;
+} Collector;
+
+static void collect_shape(Visitor *visitor, const Context *context, const Placed *placed) {
+    Vertices *vertices = ((Collector *)visitor)->vertices;
+    const Mesh *mesh = placed->solid->shape.mesh;
+    if (placed->node->kind->id == KIND_Sphere && !context->is_pliant && !mesh) {
+        Context pliant = *context;
+        pliant.is_pliant = true;
+        lower_shape(&pliant, placed->node, visitor);
+        return;
+    }
+    size_t count = mesh ? mesh->point_count : placed->solid->shape.type == SHAPE_SPHERE;
+    if (!pass_check_limit(context->pass, LIMIT_LIST, (double)(vertices->count + count), placed->node->span)) return;
+    for (size_t i = 0; i < count; i++)
+        array_push(vertices, affine_point(&placed->transform, mesh ? to_vec3(mesh->points[i]) : (Vec3){0, 0, 0}));
+}
+
+bool query_points(Vm *vm, const Node *node, Vertices *vertices) {
+    return walk_query(vm, node, &(Collector){{.shape = collect_shape}, vertices}.visitor);
+}
+
+typedef struct {
+    Visitor visitor;
+    Census census;
+} Counter;
+
+static void count_shape(Visitor *visitor, const Context *context, const Placed *placed) {
+    (void)context;
+    Census *census = &((Counter *)visitor)->census;
+    census->triangles += (double)solid_triangles(placed->solid);
+    *(placed->node->kind->id == KIND_Points ? &census->particles : &census->instances) += 1;
+}
+
+bool query_count(Vm *vm, const Node *node, Census *census) {
+    Counter counter = {.visitor.shape = count_shape};
+    bool ok = walk_query(vm, node, &counter.visitor);
+    *census = counter.census;
     return ok;
 }
 

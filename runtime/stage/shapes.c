@@ -3,6 +3,7 @@
 #include "lang/base/hash.h"
 #include "runtime/geometry/primitives.h"
 #include "runtime/stage/mesh_node.h"
+#include "runtime/stage/points_node.h"
 
 // The one solid that every node of a kind shares.
 static Solid *unit_solid(const Context *context, const Node *node, ShapeType type, Mesh *(*build)(void)) {
@@ -39,6 +40,7 @@ void lower_shape(const Context *context, const Node *node, Visitor *visitor) {
         solid = unit_solid(context, node, SHAPE_MESH, mesh_box);
         break;
     case KIND_Plane: solid = unit_solid(context, node, SHAPE_PLANE, NULL); break;
+    case KIND_Points: lower_points(context, node, unit_solid(context, node, SHAPE_SPHERE, NULL), visitor); return;
     case KIND_Mesh: solid = mesh_node_solid(context, node); break;
     default: return;
     }

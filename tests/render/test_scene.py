@@ -41,6 +41,13 @@ class Inheritance(support.AnimTest):
                 colors: [0, 1, 1, 0] } }""")
         self.assertClose([quarter[0] for quarter in quarters(image)], (0.25, 0.75, 0.25, 0.75), 0.01)
 
+    def test_each_point_has_its_radius_and_color(self):
+        image = self.render(film(16, 64) + GLOW + FLAT + """
+            Points { material: glow, points: [(-0.5, 0.5), (0.5, -0.5)], radius: [0.5, 0.25], colors: [1, (0, 2, 0)]
+              color: @color * 2 }""")
+        for got, want in zip(quarters(image), [math.pi / 2, 0, 0, (0, math.pi / 4, 0)]):
+            self.assertClose(got, want, 0.01)
+
     def test_pos_is_in_the_shapes_own_space(self):
         scene = film(8, 4) + GLOW + "Camera { translate: (0, 0, 50), ortho: 0.001 }\n"
         self.assertClose(self.render(scene + "Sphere { radius: 3, scale: 2, material: glow, color: @pos.z }").mean(),
