@@ -72,6 +72,8 @@ static bool check_face(Vm *vm, Value face, size_t index, size_t point_count, Spa
 }
 
 static bool check_mesh(Vm *vm, const Node *node) {
+    if (node_property(node, Mesh_normals) && node_value(node, Mesh_subdivide).number > 0)
+        return vm_error_at(vm, node_span(node, Mesh_normals), "`subdivide` makes its own normals, so leave these out");
     size_t point_count = list_count(node_value(node, Mesh_points).list);
     const List *faces = node_value(node, Mesh_faces).list;
     for (size_t i = 0; i < list_count(faces); i++)

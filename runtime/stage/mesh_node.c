@@ -1,6 +1,7 @@
 #include "runtime/stage/mesh_node.h"
 
 #include "lang/base/hash.h"
+#include "runtime/geometry/subdivide.h"
 #include "runtime/vm/collections.h"
 
 static uint64_t digest_of(const Context *context, const Node *node) {
@@ -63,7 +64,7 @@ static void read_attributes(const Context *context, const Node *node, Mesh *mesh
     free(uvs);
 }
 
-Solid *mesh_node_solid(const Context *context, const Node *node) {
+Solid *mesh_node_cage(const Context *context, const Node *node) {
     uint64_t digest = digest_of(context, node);
     Solid *solid = solid_find(context, digest);
     if (solid) return solid;
@@ -74,4 +75,15 @@ Solid *mesh_node_solid(const Context *context, const Node *node) {
     if (!context->pass->failed) return solid_add(context, digest, (Shape){SHAPE_MESH, mesh}, node);
     mesh_destroy(mesh);
     return NULL;
+}
+
+Solid *mesh_node_subdivide(const Context *context, const Node *node, Solid *cage) {
+    int levels = (int)node_value(node, Mesh_subdivide).number;
+    if (!cage || !levels) return cage;
+    uint64_t digest = hash_mix(hash_mix(cage->digest, Mesh_subdivide), (uint64_t)levels);
+    Solid *solid = solid_find(context, digest);
+    if (solid) return solid;
+    double triangles = mesh_subdivided_triangles(cage->shape.mesh, levels);
+    if (!pass_check_limit(context->pass, LIMIT_TRIANGLES, triangles, node_span(node, Mesh_subdivide))) return NULL;
+    return solid_add(context, digest, (Shape){SHAPE_MESH, mesh_subdivide(cage->shape.mesh, levels)}, node);
 }

@@ -1,7 +1,10 @@
-// Lowers a Mesh node's lists to a mesh.
+// Lowers a Mesh node's lists to a mesh. A node's own deformation comes between the two steps.
 #pragma once
 
 #include "runtime/stage/solid.h"
 
-// Nodes that were given the same lists share one solid. NULL on an error.
-Solid *mesh_node_solid(const Context *context, const Node *node);
+// The faces as they were written. Nodes that were given the same lists share one solid. NULL on an error.
+Solid *mesh_node_cage(const Context *context, const Node *node);
+// Applies the node's `subdivide` to its cage, deformed or not. At no levels, that is the cage itself. NULL for a NULL
+// cage, and on an error.
+Solid *mesh_node_subdivide(const Context *context, const Node *node, Solid *cage);

@@ -41,7 +41,7 @@ void lower_shape(const Context *context, const Node *node, Visitor *visitor) {
         break;
     case KIND_Plane: solid = unit_solid(context, node, SHAPE_PLANE, NULL); break;
     case KIND_Points: lower_points(context, node, unit_solid(context, node, SHAPE_SPHERE, NULL), visitor); return;
-    case KIND_Mesh: solid = mesh_node_solid(context, node); break;
+    case KIND_Mesh: solid = mesh_node_subdivide(context, node, mesh_node_cage(context, node)); break;
     default: return;
     }
     walk_solid(context, node, solid, size, visitor);

@@ -16,6 +16,7 @@ Solid *solid_find(const Context *context, uint64_t digest) {
 Solid *solid_add(const Context *context, uint64_t digest, Shape shape, const Node *source) {
     Solid *solid = mem_alloc(1, sizeof *solid);
     *solid = (Solid){.asset.destroy = destroy, .shape = shape, .bounds = shape_bounds(shape, &AFFINE_IDENTITY)};
+    solid->digest = digest;
     solid->asset.bytes = sizeof *solid + BYTES_PER_TRIANGLE * solid_triangles(solid);
     if (source) solid->asset.source = value_of((Object *)&source->object);
     assets_add(&context->pass->studio->assets, digest, &solid->asset);

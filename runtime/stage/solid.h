@@ -5,6 +5,7 @@
 
 typedef struct {
     Asset asset;
+    uint64_t digest;     // that it is kept under
     Shape shape;         // owns its mesh
     bool is_tessellated; // it was built for the context's `detail`, and needs no refining
     Bounds bounds;
