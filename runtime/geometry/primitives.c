@@ -1,79 +1,79 @@
 #include "runtime/geometry/primitives.h"
 
-#include "lang/base/memory.h"
+#include "runtime/geometry/box.h"
+#include "runtime/geometry/revolve.h"
 
-enum { CYLINDER_SIDES = 128 };
+enum { MOST_ARCS = 3 };
 
-// A unit square as seen from outside.
-typedef struct {
-    Float3 center, right, up;
-} Square;
+static const Vec3 DOWN = {0, -1, 0}, OUT = {1, 0, 0}, UP = {0, 1, 0};
 
-static Mesh *mesh_of_squares(const Square *squares, size_t count) {
-    enum { MOST = 6 };
-    static const Float2 square_uvs[4] = {{0, 0}, {1, 0}, {1, 1}, {0, 1}};
-    Float3 points[4 * MOST];
-    Float2 uvs[4 * MOST];
-    uint32_t sizes[MOST], corners[4 * MOST];
-    for (uint32_t i = 0; i < 4 * count; i++) {
-        const Square *square = &squares[i / 4];
-        uvs[i] = square_uvs[i % 4];
-        points[i] =
-            float3_step(float3_step(square->center, square->right, uvs[i].x - 0.5f), square->up, uvs[i].y - 0.5f);
-        corners[i] = i;
-        sizes[i / 4] = 4;
+static Arc cap(double radius, double y, Vec3 normal) {
+    ArcEnd centre = {{0, y, 0}, normal, 0}, rim = {{radius, y, 0}, normal, 0};
+    return normal.y > 0 ? (Arc){rim, centre, .is_cap = true} : (Arc){centre, rim, .is_cap = true};
+}
+
+static size_t capsule_profile(double radius, double height, Arc *arcs) {
+    double length = PI * radius + height, v = length > 0 ? PI / 2 * radius / length : 0.5;
+    ArcEnd bottom = {{0, -height / 2 - radius, 0}, DOWN, 0}, lower = {{radius, -height / 2, 0}, OUT, v};
+    ArcEnd upper = {{radius, height / 2, 0}, OUT, 1 - v}, top = {{0, height / 2 + radius, 0}, UP, 1};
+    arcs[0] = (Arc){bottom, lower, .turn = PI / 2, .radius = radius};
+    arcs[1] = (Arc){lower, upper, .continues = true};
+    arcs[2] = (Arc){upper, top, .turn = PI / 2, .radius = radius, .continues = true};
+    return 3;
+}
+
+// Returns the number of arcs.
+static size_t profile_of(PrimitiveType type, const double *measures, Arc arcs[MOST_ARCS]) {
+    double radius = measures[0], height = measures[1];
+    Vec3 foot = {radius, -height / 2, 0};
+    switch (type) {
+    case PRIMITIVE_SPHERE:
+        arcs[0] = (Arc){{{0, -radius, 0}, DOWN, 0}, {{0, radius, 0}, UP, 1}, .turn = PI, .radius = radius};
+        return 1;
+    case PRIMITIVE_DISC: arcs[0] = cap(radius, 0, UP); return 1;
+    case PRIMITIVE_CYLINDER:
+        arcs[0] = cap(radius, -height / 2, DOWN);
+        arcs[1] = (Arc){.from = {foot, OUT, 0}, .to = {{radius, height / 2, 0}, OUT, 1}};
+        arcs[2] = cap(radius, height / 2, UP);
+        return 3;
+    case PRIMITIVE_CONE: {
+        Vec3 normal = vec3_normalize((Vec3){height, radius, 0});
+        arcs[0] = cap(radius, -height / 2, DOWN);
+        arcs[1] = (Arc){.from = {foot, normal, 0}, .to = {{0, height / 2, 0}, normal, 1}};
+        return 2;
     }
-    Mesh *mesh = mesh_from_faces(points, 4 * count, (Faces){sizes, corners, count});
-    mesh->uvs = mem_copy(uvs, 4 * count, sizeof *uvs);
-    return mesh;
-}
-
-Mesh *mesh_box(void) {
-    static const Square sides[] = {
-        {{0, 0, 0.5f}, {1, 0, 0}, {0, 1, 0}},  {{0, 0, -0.5f}, {-1, 0, 0}, {0, 1, 0}},
-        {{0.5f, 0, 0}, {0, 0, -1}, {0, 1, 0}}, {{-0.5f, 0, 0}, {0, 0, 1}, {0, 1, 0}},
-        {{0, 0.5f, 0}, {1, 0, 0}, {0, 0, -1}}, {{0, -0.5f, 0}, {1, 0, 0}, {0, 0, 1}},
-    };
-    return mesh_of_squares(sides, COUNT_OF(sides));
-}
-
-Mesh *mesh_rect(void) { return mesh_of_squares(&(Square){{0, 0, 0}, {1, 0, 0}, {0, 0, -1}}, 1); }
-
-// Anticlockwise from above, starting at the back, so that the seam of a texture faces away from +Z.
-static Float3 rim_direction(uint32_t step) {
-    double angle = 2 * PI * (step % CYLINDER_SIDES) / CYLINDER_SIDES;
-    return (Float3){(float)-sin(angle), 0, (float)-cos(angle)};
-}
-
-Mesh *mesh_cylinder(void) {
-    // Four rings of points: the wall's bottom and top, then each cap's. A ring ends with a copy of its first point.
-    enum { RING = CYLINDER_SIDES + 1, POINTS = 4 * RING, FACES = CYLINDER_SIDES + 2 };
-    Float3 points[POINTS], normals[POINTS];
-    Float2 uvs[POINTS];
-    for (uint32_t i = 0; i < POINTS; i++) {
-        uint32_t ring = i / RING, step = i % RING;
-        float up = ring % 2 ? 1 : -1;
-        bool on_wall = ring < 2;
-        Float3 out = rim_direction(step);
-        points[i] = (Float3){out.x, up / 2, out.z};
-        normals[i] = on_wall ? out : (Float3){0, up, 0};
-        uvs[i] = on_wall ? (Float2){(float)step / CYLINDER_SIDES, (1 + up) / 2}
-                         : (Float2){(1 + out.x) / 2, (1 - up * out.z) / 2};
+    case PRIMITIVE_CAPSULE: return capsule_profile(radius, height, arcs);
+    default: {
+        Vec3 inside = {radius - measures[1], 0, 0}, in = {-1, 0, 0};
+        arcs[0] = (Arc){{inside, in, 0}, {inside, in, 1}, .turn = 2 * PI, .radius = measures[1]};
+        return 1;
     }
-
-    uint32_t sizes[FACES], corners[6 * CYLINDER_SIDES], *next = corners;
-    for (uint32_t i = 0; i < FACES; i++) sizes[i] = i < CYLINDER_SIDES ? 4 : CYLINDER_SIDES;
-    for (uint32_t i = 0; i < CYLINDER_SIDES; i++) {
-        *next++ = i;
-        *next++ = i + 1;
-        *next++ = RING + i + 1;
-        *next++ = RING + i;
     }
-    for (uint32_t i = 0; i < CYLINDER_SIDES; i++) *next++ = 2 * RING + CYLINDER_SIDES - i;
-    for (uint32_t i = 0; i < CYLINDER_SIDES; i++) *next++ = 3 * RING + i;
-
-    Mesh *mesh = mesh_from_faces(points, POINTS, (Faces){sizes, corners, FACES});
-    mesh->normals = mem_copy(normals, POINTS, sizeof *normals);
-    mesh->uvs = mem_copy(uvs, POINTS, sizeof *uvs);
-    return mesh;
 }
+
+static RevolvePlan plan_of(const Primitive *primitive, Arc arcs[MOST_ARCS]) {
+    bool is_torus = primitive->type == PRIMITIVE_TORUS;
+    double cells[] = {primitive->cells[0], primitive->cells[1]};
+    if (is_torus) cells[0] = fmax(cells[0], cells[1] + 1); // keeps the plan off the axis, where it would have poles
+    return (RevolvePlan){arcs, profile_of(primitive->type, cells, arcs), primitive->is_even, is_torus};
+}
+
+static bool is_square(const Primitive *primitive) {
+    return primitive->type == PRIMITIVE_RECT || primitive->type == PRIMITIVE_BOX;
+}
+
+double primitive_triangles(const Primitive *primitive) {
+    Arc planned[MOST_ARCS];
+    return is_square(primitive) ? box_triangles(primitive) : revolve_triangles(plan_of(primitive, planned));
+}
+
+Mesh *mesh_primitive(const Primitive *primitive) {
+    if (is_square(primitive)) return box_mesh(primitive);
+    Arc arcs[MOST_ARCS], planned[MOST_ARCS];
+    profile_of(primitive->type, primitive->measures, arcs);
+    return mesh_revolve(arcs, plan_of(primitive, planned));
+}
+
+Mesh *mesh_box(void) { return box_mesh(&(Primitive){PRIMITIVE_BOX, {1, 1, 1}, .cells = {1, 1, 1}}); }
+
+Mesh *mesh_rect(void) { return box_mesh(&(Primitive){PRIMITIVE_RECT, {1, 0, 1}, .cells = {1, 0, 1}}); }

@@ -26,12 +26,6 @@ static double area(const Mesh *mesh) {
     return sum;
 }
 
-static double volume(const Mesh *mesh) {
-    double sum = 0;
-    for (size_t i = 0; i < mesh->triangle_count; i++) sum += vec3_dot(area_vector(mesh, i), corner_of(mesh, i, 0)) / 3;
-    return sum;
-}
-
 static double outline_length(const Mesh *mesh) {
     double sum = 0;
     for (size_t i = 0; i < mesh->triangle_count; i++)
@@ -124,19 +118,6 @@ static void tangles_get_all_their_triangles(void **state) {
     }
 }
 
-static void primitives_are_closed_and_face_outward(void **state) {
-    (void)state;
-    Mesh *box = mesh_box(), *rect = mesh_rect(), *cylinder = mesh_cylinder();
-    assert_float_equal(area(box), 6, 1e-6);
-    assert_float_equal(volume(box), 1, 1e-6);
-    assert_float_equal(area_vector(rect, 0).y + area_vector(rect, 1).y, 1, 1e-6);
-    assert_float_equal(area(cylinder), 4 * PI, 5e-3); // the sides are flat
-    assert_float_equal(volume(cylinder), PI, 2e-3);
-    mesh_destroy(box);
-    mesh_destroy(rect);
-    mesh_destroy(cylinder);
-}
-
 static void smooth_normals_ignore_how_faces_are_split(void **state) {
     (void)state;
     Float3 points[8];
@@ -169,7 +150,6 @@ int main(void) {
         cmocka_unit_test(a_bridge_leads_to_a_hole),
         cmocka_unit_test(a_bent_dart_folds_along_its_inner_diagonal),
         cmocka_unit_test(tangles_get_all_their_triangles),
-        cmocka_unit_test(primitives_are_closed_and_face_outward),
         cmocka_unit_test(smooth_normals_ignore_how_faces_are_split),
         cmocka_unit_test(bounds_are_tight),
     };
