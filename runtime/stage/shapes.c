@@ -20,7 +20,7 @@ void lower_shape(const Context *context, const Node *node, Visitor *visitor) {
     case KIND_Volume:
         if (visitor->measures_volumes) solid = primitive_node_solid(context, node, &size);
         break;
-    case KIND_Points: lower_points(context, node, unit_solid(context, node, SHAPE_SPHERE, NULL), visitor); return;
+    case KIND_Points: lower_points(context, node, unit_sphere_solid(context), visitor); return;
     case KIND_Mesh: solid = mesh_node_subdivide(context, node, mesh_node_cage(context, node)); break;
     default: return;
     }
