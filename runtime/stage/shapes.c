@@ -1,5 +1,6 @@
 #include "runtime/stage/shapes.h"
 
+#include "runtime/stage/implicit_node.h"
 #include "runtime/stage/mesh_node.h"
 #include "runtime/stage/points_node.h"
 #include "runtime/stage/primitive_node.h"
@@ -20,6 +21,7 @@ void lower_shape(const Context *context, const Node *node, Visitor *visitor) {
     case KIND_Volume:
         if (visitor->measures_volumes) solid = primitive_node_solid(context, node, &size);
         break;
+    case KIND_Implicit: solid = implicit_node_solid(context, node); break;
     case KIND_Points: lower_points(context, node, unit_sphere_solid(context), visitor); return;
     case KIND_Mesh: solid = mesh_node_subdivide(context, node, mesh_node_cage(context, node)); break;
     default: return;
