@@ -12,7 +12,7 @@ typedef struct {
 
 static Float3 mean_radiance(const Lights *lights, LightShading shading, uint32_t index, size_t count) {
     const Light *light = &lights->all.items[index];
-    if (!light->textured) return light->shape.emission;
+    if (!light->textured || count == 0) return light->shape.emission;
     uint32_t which[BATCH];
     Float3 spots[BATCH], radiance[BATCH], view, mean = grey(0);
     for (size_t i = 0; i < count; i++) {

@@ -19,7 +19,7 @@ Baking *baking_of(Studio *studio, Recipe recipe) {
     Baking *baking = assets_find(&studio->assets, digest);
     if (baking) return baking;
     baking = mem_alloc(1, sizeof *baking);
-    *baking = (Baking){.asset = {baking_destroy, recipe.formula}, .recipe = recipe};
+    *baking = (Baking){.asset = {.destroy = baking_destroy, .source = recipe.formula}, .recipe = recipe};
     assets_add(&studio->assets, digest, &baking->asset);
     return baking;
 }

@@ -6,20 +6,27 @@ import support
 
 
 class Scripts(support.AnimTest):
-    def test_examples_render(self):
-        examples = sorted(support.PROJECT.glob("examples/*.anim"))
-        self.assertTrue(examples)
-        for example in examples:
-            with self.subTest(example.name):
-                done = self.anim(example, "-q", "--time", 1, "--size", "32x18", "--samples", 2, "-o", "out.png")
-                self.assertEqual(done.stderr, "")
-                self.assertGreater(len(set(support.read_png(self.folder / "out.png").pixels())), 20)
+    """Gets a test for each example and each page, so that they run side by side."""
 
-    def test_scripts_in_the_manual_check(self):
-        pages = [support.PROJECT / "README.md", *sorted(support.PROJECT.glob("docs/*.md"))]
-        scripts = [(page.name, script) for page in pages
-                   for script in re.findall(r"^```anim\n(.*?)^```", page.read_text(), re.S | re.M)]
-        self.assertTrue(scripts)
-        for page, script in scripts:
-            with self.subTest(page=page, script=script[:40]):
+    def render_example(self, example):
+        done = self.anim(example, "-q", "--time", 1, "--size", "32x18", "--samples", 2, "-o", "out.png")
+        self.assertEqual(done.stderr, "")
+        self.assertGreater(len(set(support.read_png(self.folder / "out.png").pixels())), 20)
+
+    def check_page(self, page):
+        text = page.read_text()
+        for script in re.findall(r"^```anim\n(.*?)^```", text, re.S | re.M):
+            with self.subTest(script=script[:40]):
                 self.assertEqual(self.anim("check", self.write("page.anim", script)).stderr, "")
+        for link in re.findall(r"\]\(([\w./]+\.(?:md|png|jpg|gif))[#)]", text):
+            self.assertTrue((page.parent / link).exists(), f"{page.name} links to {link}")
+
+
+def add_test(method, path):
+    setattr(Scripts, f"test_{method.__name__}_{path.stem}", lambda self: method(self, path))
+
+
+for example in support.PROJECT.glob("examples/*.anim"):
+    add_test(Scripts.render_example, example)
+for page in [support.PROJECT / "README.md", *support.PROJECT.glob("docs/*.md")]:
+    add_test(Scripts.check_page, page)

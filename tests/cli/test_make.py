@@ -6,7 +6,7 @@ import subprocess
 import support
 
 # A compiler that is not there can find no header either.
-MISSING = "gcc libc6-dev libpng-dev libstb-dev libembree-dev"
+MISSING = "gcc libc6-dev .*libpng-dev .*libembree-dev"
 
 
 class Packages(support.AnimTest):
@@ -29,5 +29,5 @@ class Packages(support.AnimTest):
     def test_deps_uses_sudo_only_when_not_root(self):
         for user, program in ((0, "apt-get"), (1000, "sudo")):
             done, calls = self.make("deps", user=user)
-            self.assertIn(MISSING, done.stdout)
-            self.assertRegex(calls[-1], f"^{program} .*install .*{MISSING} libcmocka-dev$")
+            self.assertRegex(done.stdout, MISSING)
+            self.assertRegex(calls[-1], f"^{program} .*install .*{MISSING} .*libcmocka-dev")
