@@ -1,5 +1,7 @@
-// Time, and putting other values in place of a signal's inputs.
+// Time, putting other values in place of a signal's inputs, and what follows time.
 #include "runtime/builtins/support.h"
+#include "runtime/scene/subtree.h"
+#include "runtime/signal/follower.h"
 #include "runtime/vm/collections.h"
 
 #include <string.h>
@@ -123,6 +125,32 @@ static bool builtin_at(Vm *vm, const Value *args, Value *result) {
     array_free(&rewrite.scalars);
     return ok;
 }
+
+static bool check_between(Vm *vm, const Value *args, size_t index, const char *name, double least, double most) {
+    double number = args[index].number;
+    return (number >= least && number <= most) ||
+           vm_error_at(vm, vm_argument_span(vm, index), "`%s` must be between %g and %g, not %.14g", name, least, most,
+                       number);
+}
+
+static bool builtin_spring(Vm *vm, const Value *args, Value *result) {
+    if (!check_between(vm, args, 1, "frequency", 0.001, 10000) || !check_between(vm, args, 2, "damping", 0, 1000))
+        return false;
+    if (args[0].type != TYPE_SIGNAL) return give(result, value_retain(args[0]));
+    Inputs others = value_inputs(args[0]) & ~READS(TIME);
+    if (others) {
+        vm_error_at(vm, vm_argument_span(vm, 0), "a spring can follow what varies with time, not with %s",
+                    input_name((Input)__builtin_ctz(others)));
+        return diag_hint(vm->host.diags, "make one spring and vary its time, as in `at(spring(x), time - @pos.x)`");
+    }
+    Scalar target[MAX_WIDTH], followed[MAX_WIDTH];
+    int width = value_scalars(vm, args[0], target);
+    size_t depth = s_follow(vm->graph, (Spring){args[1].number, args[2].number}, target, width, followed);
+    return vm_check_limit(vm, LIMIT_NESTING, (double)depth) &&
+           give(result, value_from_scalars(vm, value_type(args[0]), followed));
+}
+
+static bool builtin_per_frame(Vm *vm, const Value *args, Value *result) { return node_per_frame(vm, args[0], result); }
 
 static const Builtin rows[] = {
 #include "runtime/builtins/time.def"

@@ -35,11 +35,14 @@ enum {
     TRAIT_NAME = 1 << 4,
     TRAIT_MOTION = 1 << 5, // geometry that changes, moves or comes and goes; changing colours do not count
     TRAIT_VOLUME = 1 << 6,
+    TRAIT_PER_FRAME = 1 << 15,
     SUBTREE_TRAITS = (1 << 16) - 1,
     // Of the node itself:
     TRAIT_OWN_MOTION = 1 << 16,
     TRAIT_OWN_RESHAPING = 1 << 17, // its motion is in its kind's own properties, not only in its place
     TRAIT_OWN_COLORS = 1 << 18,    // it replaces the inherited @color
+    // A `per_frame` may hold anything, but its names are out of reach, and only the stage can tell if it has light.
+    PER_FRAME_TRAITS = (SUBTREE_TRAITS & ~(TRAIT_LIGHT | TRAIT_FILM | TRAIT_NAME)) | TRAIT_OWN_MOTION,
 };
 
 struct Kind {

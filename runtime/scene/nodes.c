@@ -1,5 +1,6 @@
 // Makes nodes for the VM: matches a body's fields to the kind's table, and sums up the subtree in Node.traits.
 #include "runtime/scene/property.h"
+#include "runtime/scene/subtree.h"
 #include "runtime/scene/validate.h"
 #include "runtime/vm/vm.h"
 
@@ -123,6 +124,12 @@ static bool retime(Vm *vm, Node *inner, Value time, Value *out) {
     bool ok = adopt(vm, node, &inner, 1);
     if (time.type != TYPE_SIGNAL) node->traits &= ~(uint32_t)TRAIT_MOTION;
     return finish(vm, node, ok, out);
+}
+
+bool node_per_frame(Vm *vm, Value function, Value *out) {
+    Node *node = start(vm, &kinds[KIND_PerFrame], vm_span(vm), 1, 0);
+    set(node, 0, PerFrame_function, function, node->span);
+    return finish(vm, node, true, out);
 }
 
 static void suggest_kind(Suggestion *suggestion) {

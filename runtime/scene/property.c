@@ -14,6 +14,7 @@ int node_choice(const Node *node, PropertyId id) {
 
 const char *node_kind_name(const Node *node) {
     while (node->kind->id == KIND_Retimed) node = node->children[0];
+    if (node->kind->id == KIND_PerFrame) return "per_frame";
     return node->kind->id == KIND_Custom ? node_value(node, Custom_label).string->chars : node->kind->name;
 }
 

@@ -30,6 +30,14 @@ bool pass_end(Pass *pass, Span span) {
     return !pass->failed;
 }
 
+void pass_name_frame(const Pass *pass, Text *message) {
+    double frame = pass->time * pass->fps;
+    if (pass->fps > 0 && fabs(frame - round(frame)) < 1e-6)
+        text_format(message, " at frame %.0f (%.6g s)", frame, pass->time);
+    else if (pass->fps > 0)
+        text_format(message, " at %.6g s", pass->time);
+}
+
 bool pass_error(Pass *pass, Span span, const char *format, ...) {
     if (pass->failed) return false;
     pass->failed = true;
@@ -40,11 +48,7 @@ bool pass_error(Pass *pass, Span span, const char *format, ...) {
     va_start(arguments, format);
     text_vformat(&message, format, arguments);
     va_end(arguments);
-    double frame = pass->time * pass->fps;
-    if (pass->fps > 0 && fabs(frame - round(frame)) < 1e-6)
-        text_format(&message, " at frame %.0f (%.6g s)", frame, pass->time);
-    else if (pass->fps > 0)
-        text_format(&message, " at %.6g s", pass->time);
+    pass_name_frame(pass, &message);
     vm_error_at(pass->vm, span, "%s", message.chars);
     text_free(&message);
     return false;

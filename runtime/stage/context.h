@@ -48,6 +48,8 @@ Context pass_begin_sample(Pass *pass, const Context *frame, double offset);
 bool pass_recover(Pass *pass);
 // True if there was no error. `span` stands for the tree, if a limit was passed.
 bool pass_end(Pass *pass, Span span);
+// Adds " at frame 3 (0.125 s)" to a message, or nothing outside a film.
+void pass_name_frame(const Pass *pass, Text *message);
 // Records an error that says which frame it is, unless the pass has failed already. Always returns false.
 bool pass_error(Pass *pass, Span span, const char *format, ...) PRINTF_LIKE(3);
 bool pass_check_limit(Pass *pass, Limit limit, double amount, Span span);

@@ -1,5 +1,7 @@
 #include "runtime/stage/fixtures.h"
 
+#include "runtime/stage/per_frame.h"
+
 enum { CAMERA_SEGMENTS = 256 }; // one node is cheap to follow this closely, whatever it does
 
 static const double MOST_LIGHT = 1e18; // leaves floats room for the square of a radiance
@@ -149,7 +151,8 @@ static void gather(Fixtures *fixtures, const Context *parent, const Node *node) 
     case KIND_Sky: add_sky(fixtures, &context, node); break;
     default: break;
     }
-    for (uint32_t i = 0; i < node->child_count; i++) gather(fixtures, &context, node->children[i]);
+    Children children = context_children(&context, node);
+    for (uint32_t i = 0; i < children.count; i++) gather(fixtures, &context, children.nodes[i]);
     fixtures->lineage.count--;
 }
 

@@ -3,10 +3,10 @@
 #include "runtime/stage/film.h"
 #include "runtime/stage/walk.h"
 
-static const double FILL = 0.8;        // the share of the picture that the scene takes
-static const double FLAT = 0.02;       // a scene thinner than this, beside its other sides, is flat
-static const double NODE_BUDGET = 2e5; // bounds the visits spent on following motion
-enum { MOST_MOMENTS = 48 };
+static const double FILL = 0.8;                          // the share of the picture that the scene takes
+static const double FLAT = 0.02;                         // a scene thinner than this, beside its other sides, is flat
+static const double NODE_BUDGET = 2e5;                   // bounds the visits spent on following motion
+enum { MOST_MOMENTS = 48, MOST_PER_FRAME_MOMENTS = 12 }; // the cost of a `per_frame` is not known ahead
 
 // A direction to look from, and how far the scene reaches past each side of the view.
 typedef struct {
@@ -70,6 +70,7 @@ static void survey_shape(Visitor *visitor, const Context *context, const Placed 
 static bool survey(Surveyor *surveyor, Vm *vm, const Node *scene, const Film *film) {
     int frames = film_frame_count(film);
     int moments = scene->traits & TRAIT_MOTION ? (int)fmin(fmax(NODE_BUDGET / scene->weight, 3), MOST_MOMENTS) : 1;
+    if ((scene->traits & TRAIT_PER_FRAME) && moments > MOST_PER_FRAME_MOMENTS) moments = MOST_PER_FRAME_MOMENTS;
     if (moments > frames) moments = frames;
     for (int i = 0; i < moments; i++) {
         Pass pass;

@@ -1,5 +1,6 @@
 #include "runtime/stage/queries.h"
 
+#include "runtime/stage/per_frame.h"
 #include "runtime/stage/placement.h"
 #include "runtime/stage/shapes.h"
 
@@ -9,8 +10,11 @@ static const size_t TRIM_AFTER_BYTES = (size_t)128 << 20;
 bool walk_query(Vm *vm, const Node *node, Visitor *visitor) {
     Pass pass;
     Context root = pass_begin(&pass, vm, 0, 0);
+    per_frame_expand(&root, node);
     walk_node(&root, node, visitor);
-    if (pass.studio->assets.bytes_since_trim > TRIM_AFTER_BYTES) assets_trim(&pass.studio->assets, vm);
+    // A query inside `per_frame` is in the middle of another walk, which still needs its assets.
+    if (pass.studio->assets.bytes_since_trim > TRIM_AFTER_BYTES && !pass.studio->per_frame_calls)
+        assets_trim(&pass.studio->assets, vm);
     return pass_end(&pass, node->span);
 }
 
@@ -125,6 +129,8 @@ bool query_locate(Vm *vm, const Node *node, const String *name, SAffine *transfo
         vm_error_at(vm, vm_argument_span(vm, 1), "nothing in this %s is named \"%s\"", node_kind_name(node),
                     name->chars);
         suggest_hint(&suggestion, vm->host.diags);
+        if (!suggestion.best && (node->traits & TRAIT_PER_FRAME))
+            diag_hint(vm->host.diags, "`locate` cannot see into `per_frame`: use it inside the function");
     }
     array_free(&path);
     return found;

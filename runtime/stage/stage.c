@@ -4,6 +4,7 @@
 #include "runtime/stage/film.h"
 #include "runtime/stage/fixtures.h"
 #include "runtime/stage/framing.h"
+#include "runtime/stage/per_frame.h"
 #include "runtime/stage/shutter.h"
 #include "runtime/stage/volumes.h"
 
@@ -28,14 +29,22 @@ struct Stage {
     bool has_framing;
 };
 
+// The first frame speaks for what `per_frame` holds, so that the studio's light never comes and goes.
+static bool choose_light(Stage *stage) {
+    if (stage->scene->traits & TRAIT_LIGHT) return true;
+    Pass pass;
+    Context root = pass_begin(&pass, stage->vm, 0, stage->snapshot.film.fps);
+    bool has_light = per_frame_expand(&root, stage->scene);
+    return pass_end(&pass, stage->scene->span) &&
+           (has_light || vm_prelude_value(stage->vm, "_studio", &stage->studio_light));
+}
+
 Stage *stage_create(Vm *vm, Node *scene) {
     Stage *stage = mem_zeroed(1, sizeof *stage);
     stage->vm = vm;
     stage->scene = value_retain(value_of(&scene->object)).node;
     count_uses(scene, &stage->uses);
-    if (film_read(vm, scene, &stage->snapshot.film) &&
-        ((scene->traits & TRAIT_LIGHT) || vm_prelude_value(vm, "_studio", &stage->studio_light)))
-        return stage;
+    if (film_read(vm, scene, &stage->snapshot.film) && choose_light(stage)) return stage;
     stage_destroy(stage);
     return NULL;
 }
@@ -68,6 +77,7 @@ static void rearrange(Stage *stage, Arrangement *arrangement, const Context *roo
 
 // Everything but the layers.
 static void prepare(Stage *stage, const Context *root) {
+    per_frame_expand(root, stage->scene);
     if (!stage->has_still) {
         rearrange(stage, &stage->still, root, WALK_STILL);
         if (root->pass->failed) return;

@@ -13,6 +13,8 @@ typedef struct Studio {
     Tapes *tapes;
     Assets assets;
     TextureFiles textures;
+    size_t per_frame_calls;   // functions of `per_frame` that are running, in the middle of a walk
+    size_t per_frame_nesting; // levels of nodes above the `per_frame` that is being expanded
 } Studio;
 
 // Borrows the pool.

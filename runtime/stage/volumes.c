@@ -1,5 +1,7 @@
 #include "runtime/stage/volumes.h"
 
+#include "runtime/stage/per_frame.h"
+
 static const float MOST_PER_METRE = 1e12f; // of density or emission; leaves floats room for a length and a square
 
 // Voxels are as near to cubes as whole numbers of them allow.
@@ -45,7 +47,8 @@ static void visit_volumes(const Context *parent, const Node *node, VolumeVisit *
     Context context = *parent;
     if (!context_enter(&context, node)) return;
     if (node->kind->id == KIND_Volume) visit(state, &context, node);
-    for (uint32_t i = 0; i < node->child_count; i++) visit_volumes(&context, node->children[i], visit, state);
+    Children children = context_children(&context, node);
+    for (uint32_t i = 0; i < children.count; i++) visit_volumes(&context, children.nodes[i], visit, state);
 }
 
 static void add_volume(void *state, const Context *context, const Node *node) {

@@ -1,5 +1,6 @@
 #include "runtime/stage/walk.h"
 
+#include "runtime/stage/per_frame.h"
 #include "runtime/stage/shapes.h"
 
 static bool is_wanted(const Context *context, const Node *node, WalkFilter filter) {
@@ -26,8 +27,9 @@ static void walk_shape(const Context *context, const Node *node, Visitor *visito
 
 void walk_contents(const Context *context, const Node *node, Visitor *visitor) {
     if (visitor->filter != WALK_MOVING || context->moves) walk_shape(context, node, visitor);
-    for (uint32_t i = 0; i < node->child_count && !context->pass->failed; i++)
-        walk_node(context, node->children[i], visitor);
+    Children children = context_children(context, node);
+    for (uint32_t i = 0; i < children.count && !context->pass->failed; i++)
+        walk_node(context, children.nodes[i], visitor);
 }
 
 void walk_solid(const Context *context, const Node *node, Solid *solid, Vec3 size, Visitor *visitor) {
