@@ -4,7 +4,7 @@
 #include "runtime/builtins/builtins.h"
 #include "runtime/cli/interrupt.h"
 #include "runtime/cli/terminal.h"
-#include "runtime/scene/kinds.h"
+#include "runtime/stage/nodes.h"
 #include "runtime/system/usage.h"
 
 #include <math.h>
@@ -27,6 +27,7 @@ Session *session_create(const Options *options) {
     session->loader = (Loader){.sources = &session->sources, .diags = &session->diags, .limits = &options->limits};
     session->pool = pool_create(options->threads);
     session->studio = studio_create(session->pool);
+    session->nodes = stage_nodes();
     session->printed = stdout;
     session->vm = vm_create(&(Host){
         .sources = &session->sources,
@@ -34,7 +35,7 @@ Session *session_create(const Options *options) {
         .limits = &options->limits,
         .builtins = builtin_groups,
         .builtin_group_count = builtin_group_count,
-        .nodes = &scene_nodes,
+        .nodes = &session->nodes,
         .overrides = options->overrides.items,
         .override_count = options->overrides.count,
         .interrupted = &interrupt_signal,

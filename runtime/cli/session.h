@@ -17,6 +17,7 @@ typedef struct {
     Loader loader;
     Pool *pool;
     Studio *studio;
+    NodeApi nodes;
     Vm *vm;
     Value scene;   // after session_run
     Stage *stage;  // after session_stage

@@ -1,4 +1,5 @@
 // Makes nodes for the VM: matches a body's fields to the kind's table, and sums up the subtree in Node.traits.
+#include "runtime/scene/draft.h"
 #include "runtime/scene/property.h"
 #include "runtime/scene/subtree.h"
 #include "runtime/scene/validate.h"
@@ -87,6 +88,29 @@ static bool finish(Vm *vm, Node *node, bool ok, Value *out) {
 static bool make(Vm *vm, const Kind *kind, const NodeBody *body, Value *out) {
     Node *node = start(vm, kind, body->span, body->field_count, body->child_count);
     bool ok = set_fields(vm, node, body, kind->name, value_nil()) && adopt(vm, node, body->children, body->child_count);
+    return finish(vm, node, ok, out);
+}
+
+void draft_set(Draft *draft, PropertyId id, Value value) {
+    array_push(&draft->properties, (Property){value, draft->span, id});
+}
+
+void draft_free(Vm *vm, Draft *draft) {
+    for (size_t i = 0; i < draft->properties.count; i++) value_release(vm, draft->properties.items[i].value);
+    array_free(&draft->properties);
+    array_free(&draft->children);
+}
+
+bool draft_finish(Vm *vm, Draft *draft, Value *out) {
+    Node *node = start(vm, &kinds[draft->kind], draft->span, draft->properties.count, draft->children.count);
+    bool ok = true;
+    for (size_t i = 0; ok && i < draft->properties.count; i++) {
+        const Property *property = &draft->properties.items[i];
+        ok = validate_property(vm, (PropertyId)property->id, property->value, property->span);
+        if (ok) set(node, i, (PropertyId)property->id, property->value, property->span);
+    }
+    ok = ok && adopt(vm, node, draft->children.items, draft->children.count);
+    draft_free(vm, draft);
     return finish(vm, node, ok, out);
 }
 

@@ -52,9 +52,12 @@ bool hint_property(Vm *vm, const Kind *kind, Value arguments, const char *name) 
     return false;
 }
 
+// A Model's first child is its file's contents.
+static uint32_t first_written_child(const Node *node) { return node->kind->id == KIND_Model; }
+
 static Value children_of(Vm *vm, const Node *node) {
     Value list = list_create(vm, node->child_count);
-    for (uint32_t i = 0; i < node->child_count; i++)
+    for (uint32_t i = first_written_child(node); i < node->child_count; i++)
         list_push(vm, list.list, value_retain(value_of(&node->children[i]->object)));
     return list;
 }
@@ -148,7 +151,7 @@ void node_describe(Vm *vm, const Node *node, size_t most, Text *out) {
         const PropertySpec *spec = &property_specs[node->properties[i].id];
         if (spec->kind != KIND_Custom) describe_item(vm, spec->name, node->properties[i].value, &count, most, out);
     }
-    for (uint32_t i = 0; !is_custom && i < node->child_count && out->length <= most; i++)
+    for (uint32_t i = first_written_child(node); !is_custom && i < node->child_count && out->length <= most; i++)
         describe_item(vm, NULL, value_of(&node->children[i]->object), &count, most, out);
     text_add(out, count ? " }" : "}");
 }

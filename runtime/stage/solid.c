@@ -6,7 +6,7 @@ static void destroy(Vm *vm, Asset *asset) {
     (void)vm;
     Solid *solid = (Solid *)asset;
     prototype_destroy(solid->prototype);
-    mesh_destroy((Mesh *)solid->shape.mesh);
+    if (!solid->borrows_mesh) mesh_destroy((Mesh *)solid->shape.mesh);
 }
 
 Solid *solid_find(const Context *context, uint64_t digest) {

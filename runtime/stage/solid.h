@@ -10,6 +10,7 @@ typedef struct {
     bool is_tessellated; // it was built for the context's `detail`, and needs no refining
     Bounds bounds;
     Prototype *prototype; // of this shape alone, once it has been needed
+    bool borrows_mesh;    // from its source, instead
 } Solid;
 
 // NULL if the studio has none under the digest.

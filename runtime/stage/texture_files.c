@@ -25,25 +25,31 @@ static void forget_idle_if_many(TextureFiles *files) {
     map_free(&all);
 }
 
-static Texture *read_texture(Vm *vm, const char *path, Span span) {
-    Decoding decoding = {.most_pixels = vm->host.limits->most[LIMIT_PIXELS]};
-    char *bytes = vm_file_read(vm, path, span, &decoding.length);
-    if (!bytes) return NULL;
-    decoding.bytes = (const uint8_t *)bytes;
+Texture *texture_decode(Vm *vm, const uint8_t *bytes, size_t length, const char *subject, Span span) {
+    Decoding decoding = {.bytes = bytes, .length = length, .most_pixels = vm->host.limits->most[LIMIT_PIXELS]};
     Texture *texture = NULL;
     if (picture_decode(&decoding))
-        texture = texture_create(decoding.picture, hash_bytes(0, bytes, decoding.length));
+        texture = texture_create(decoding.picture, hash_bytes(0, bytes, length));
     else
-        vm_file_error(vm, path, span, text_chars(&decoding.problem));
-    if (decoding.refused_pixels > 0)
-        diag_hint(vm->host.diags, "the limit is %.0f %s; `--limit %s=%.0f` raises it", decoding.most_pixels,
-                  limit_subject(LIMIT_PIXELS), limit_name(LIMIT_PIXELS), decoding.refused_pixels);
+        vm_error_at(vm, span, "cannot read %s: %s", subject, text_chars(&decoding.problem));
+    if (decoding.refused_pixels > 0) vm_hint_at_limit(vm, LIMIT_PIXELS, decoding.refused_pixels);
     text_free(&decoding.problem);
+    return texture;
+}
+
+static Texture *read_texture(Vm *vm, const char *path, Span span) {
+    size_t length;
+    char *bytes = vm_file_read(vm, path, span, &length);
+    if (!bytes) return NULL;
+    Text subject = {0};
+    text_format(&subject, "`%s`", path);
+    Texture *texture = texture_decode(vm, (const uint8_t *)bytes, length, subject.chars, span);
+    text_free(&subject);
     free(bytes);
     return texture;
 }
 
-static Texture *find_or_read(TextureFiles *files, Vm *vm, const char *path, Span span) {
+Texture *texture_files_load_path(TextureFiles *files, Vm *vm, const char *path, Span span) {
     uint64_t key = hash_bytes(0, path, strlen(path));
     const MapEntry *entry = map_find(&files->by_path, key);
     if (entry) return entry->pointer;
@@ -57,7 +63,7 @@ static Texture *find_or_read(TextureFiles *files, Vm *vm, const char *path, Span
 
 Texture *texture_files_load(TextureFiles *files, Vm *vm, const String *name, Span span) {
     char *path = vm_file_path(vm, name);
-    Texture *texture = find_or_read(files, vm, path, span);
+    Texture *texture = texture_files_load_path(files, vm, path, span);
     free(path);
     return texture;
 }

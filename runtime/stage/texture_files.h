@@ -14,4 +14,9 @@ typedef struct {
 
 // Borrowed until the next call. NULL with an error at `span` that names the file.
 Texture *texture_files_load(TextureFiles *files, Vm *vm, const String *name, Span span);
+// The same for a path that has been resolved.
+Texture *texture_files_load_path(TextureFiles *files, Vm *vm, const char *path, Span span);
 void texture_files_free(TextureFiles *files);
+
+// For an image inside another file: a new texture, or NULL with the error "cannot read `subject`: ...".
+Texture *texture_decode(Vm *vm, const uint8_t *bytes, size_t length, const char *subject, Span span);

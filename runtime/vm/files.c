@@ -22,6 +22,11 @@ bool vm_file_error(Vm *vm, const char *path, Span span, const char *reason) {
     return vm_error_at(vm, span, "cannot read `%s`: %s", path, reason);
 }
 
+void vm_hint_at_limit(Vm *vm, Limit limit, double amount) {
+    diag_hint(vm->host.diags, "the limit is %.0f %s; `--limit %s=%.0f` raises it", vm->host.limits->most[limit],
+              limit_subject(limit), limit_name(limit), amount);
+}
+
 static void hint_at_similar_name(Vm *vm, const char *path) {
     char *folder = path_beside(path, ".");
     struct dirent **entries = NULL;

@@ -10,3 +10,5 @@ char *vm_file_path(const Vm *vm, const String *name);
 char *vm_file_read(Vm *vm, const char *path, Span span, size_t *length);
 // "cannot read `path`: reason". Always returns false.
 bool vm_file_error(Vm *vm, const char *path, Span span, const char *reason);
+// For a file that was refused because it holds `amount` of something: says which flag would allow it.
+void vm_hint_at_limit(Vm *vm, Limit limit, double amount);

@@ -1,0 +1,13 @@
+#include "runtime/stage/nodes.h"
+
+#include "runtime/stage/model_node.h"
+
+static bool make(Vm *vm, const Kind *kind, const NodeBody *body, Value *out) {
+    return kind->id == KIND_Model ? model_node_make(vm, body, out) : scene_nodes.make(vm, kind, body, out);
+}
+
+NodeApi stage_nodes(void) {
+    NodeApi nodes = scene_nodes;
+    nodes.make = make;
+    return nodes;
+}
