@@ -66,7 +66,9 @@ typedef struct {
 } Format;
 
 static const Format formats[] = {
-    {NULL, NULL, NULL},
+    {"ply", ".ply", read_ply},
+    {"solid", ".stl", read_stl},
+    {NULL, ".obj", read_obj},
 };
 
 // What is often taken for a model.
@@ -101,12 +103,21 @@ static const Format *find_format(const char *content, const char *path) {
     return NULL;
 }
 
+static bool opens_like_obj(const char *content) {
+    while (*content == '#') content = first_content(content + strcspn(content, "\r\n"));
+    return opens_with(content, "v ") || opens_with(content, "mtllib ") || opens_with(content, "o ") ||
+           opens_with(content, "g ");
+}
+
 static bool read_any_format(ModelReading *reading) {
+    // Its first 80 bytes are free text, which may look like any other format.
+    if (is_binary_stl(reading->bytes, reading->length)) return read_stl(reading);
     const char *content = first_content(reading->bytes);
     if (content == reading->bytes + reading->length) return model_problem(reading, "it is empty");
     for (size_t i = 0; i < COUNT_OF(strangers); i++)
         if (opens_with(content, strangers[i].opening)) return model_problem(reading, "%s", strangers[i].problem);
     const Format *format = find_format(content, reading->path);
+    if (!format && opens_like_obj(content)) return read_obj(reading);
     if (!format) return model_problem(reading, "it is not a glTF, GLB, OBJ, PLY, STL, FBX or Collada file");
     return format->read(reading);
 }

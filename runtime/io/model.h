@@ -85,7 +85,8 @@ bool read_gltf(ModelReading *reading); // .gltf and .glb
 bool read_obj(ModelReading *reading);
 bool read_ply(ModelReading *reading);
 bool read_stl(ModelReading *reading);
-bool read_with_assimp(ModelReading *reading); // FBX and Collada
+bool is_binary_stl(const char *bytes, size_t length); // by its length alone
+bool read_with_assimp(ModelReading *reading);         // FBX and Collada
 
 // These record the problem and return false.
 bool model_problem(ModelReading *reading, const char *format, ...) PRINTF_LIKE(2);

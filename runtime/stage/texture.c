@@ -3,6 +3,7 @@
 #include "lang/base/hash.h"
 #include "lang/base/memory.h"
 #include "runtime/math/lanes.h"
+#include "runtime/math/srgb.h"
 #include "runtime/signal/wide.h"
 
 enum { CHUNK = 64, RGBA = 4 };
@@ -171,10 +172,7 @@ static void sampler_release(void *data) {
 
 static float *tabulate_srgb(int highest) {
     float *table = mem_alloc((size_t)highest + 1, sizeof *table);
-    for (int level = 0; level <= highest; level++) {
-        double encoded = (double)level / highest;
-        table[level] = (float)(encoded <= 0.04045 ? encoded / 12.92 : pow((encoded + 0.055) / 1.055, 2.4));
-    }
+    for (int level = 0; level <= highest; level++) table[level] = (float)srgb_to_linear((double)level / highest);
     return table;
 }
 

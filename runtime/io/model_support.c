@@ -1,0 +1,129 @@
+#include "runtime/io/model_support.h"
+
+#include "lang/base/hash.h"
+#include "runtime/math/srgb.h"
+#include "runtime/system/path.h"
+
+#include <dirent.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+uint32_t welder_number(Welder *welder, VertexKey key) {
+    for (uint64_t hash = hash_mix(key.words[2], (uint64_t)key.words[1] << 32 | key.words[0]);; hash++) {
+        MapEntry *entry = map_insert(&welder->numbers, hash);
+        if (!entry->number) {
+            array_push(&welder->keys, key);
+            entry->number = welder->keys.count;
+        }
+        if (!memcmp(&welder->keys.items[entry->number - 1], &key, sizeof key)) return (uint32_t)entry->number - 1;
+    }
+}
+
+void welder_free(Welder *welder) {
+    array_free(&welder->keys);
+    map_free(&welder->numbers);
+}
+
+void model_add_mesh(Model *model, char *name, Mesh *mesh, int material) {
+    array_push(&model->nodes, (ModelNode){name, MODEL_NONE, AFFINE_IDENTITY, model->parts.count, 1});
+    array_push(&model->parts, (ModelPart){mesh, material});
+}
+
+static bool is_direction(Float3 normal) {
+    double length = vec3_length(to_vec3(normal));
+    return length > 0 && isfinite(length);
+}
+
+void mend_normals(Mesh *mesh) {
+    Float3 *given = mesh->normals;
+    size_t usable = 0;
+    for (size_t i = 0; given && i < mesh->point_count; i++) {
+        if (!is_direction(given[i])) continue;
+        given[i] = to_float3(vec3_normalize(to_vec3(given[i])));
+        usable++;
+    }
+    if (usable == mesh->point_count) return;
+    mesh->normals = NULL;
+    if (usable) {
+        mesh_smooth(mesh);
+        for (size_t i = 0; i < mesh->point_count; i++)
+            if (is_direction(given[i])) mesh->normals[i] = given[i];
+    }
+    free(given);
+}
+
+float unit_clamp(float value) { return fminf(fmaxf(value, 0), 1); }
+
+static float linear_level(float level) { return (float)srgb_to_linear(unit_clamp(level)); }
+
+Float3 linear_color(Float3 levels, float white) {
+    return (Float3){linear_level(levels.x / white), linear_level(levels.y / white), linear_level(levels.z / white)};
+}
+
+// Walter and others (2007) match an exponent to a microfacet width of sqrt(2 / (exponent + 2)), the square of
+// roughness.
+float phong_roughness(float exponent) { return sqrtf(sqrtf(2 / (fmaxf(exponent, 0) + 2))); }
+
+static bool is_regular_file(const char *path) {
+    struct stat status;
+    return !stat(path, &status) && S_ISREG(status.st_mode);
+}
+
+// Respells the last part of the path as the folder has it. Of several spellings it takes the first in byte order.
+static void take_case_from_folder(const char *full_path, char *name) {
+    char *folder_path = path_beside(full_path, ".");
+    DIR *folder = opendir(folder_path);
+    free(folder_path);
+    if (!folder) return;
+    bool is_found = false;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (strcasecmp(entry->d_name, name) != 0 || (is_found && strcmp(entry->d_name, name) > 0)) continue;
+        memcpy(name, entry->d_name, strlen(name));
+        is_found = true;
+    }
+    closedir(folder);
+}
+
+static char *try_file(const ModelReading *reading, const char *naming_file, const char *name) {
+    char *path = path_beside(naming_file, name), *full = path_beside(reading->path, path);
+    if (!is_regular_file(full)) {
+        take_case_from_folder(full, path + (path_name(path) - path));
+        free(full);
+        full = path_beside(reading->path, path);
+    }
+    if (!is_regular_file(full)) {
+        free(path);
+        path = NULL;
+    }
+    free(full);
+    return path;
+}
+
+char *model_find_file(const ModelReading *reading, const char *naming_file, const char *written) {
+    size_t length = strlen(written), quotes = length > 1 && written[0] == '"' && written[length - 1] == '"';
+    char *name = mem_string(written + quotes);
+    name[length - 2 * quotes] = '\0';
+    for (char *slash = name; (slash = strchr(slash, '\\'));) *slash = '/';
+    char *path = try_file(reading, naming_file, name);
+    if (!path) path = try_file(reading, "", name);
+    if (!path) path = try_file(reading, naming_file, path_name(name));
+    if (!path) path = try_file(reading, "textures/", path_name(name));
+    free(name);
+    return path;
+}
+
+ModelMap model_file_map(ModelReading *reading, const char *naming_file, const char *written) {
+    char *path = model_find_file(reading, naming_file, written);
+    if (!path) {
+        model_warning(reading, "its texture \"%.200s\" is missing", written);
+        return (ModelMap){0};
+    }
+    Model *model = &reading->model;
+    for (size_t i = 0; i < model->images.count; i++) {
+        if (!model->images.items[i].path || strcmp(model->images.items[i].path, path) != 0) continue;
+        free(path);
+        return model_map((int)i);
+    }
+    array_push(&model->images, (ModelImage){.path = path});
+    return model_map((int)model->images.count - 1);
+}

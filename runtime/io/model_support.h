@@ -1,0 +1,40 @@
+// What the readers of OBJ, PLY, STL, FBX and Collada have in common.
+#pragma once
+
+#include "lang/base/map.h"
+#include "runtime/io/model.h"
+
+typedef ARRAY(uint32_t) Indexes;
+
+// What makes one vertex differ from another: three indexes, or the bits of three floats.
+typedef struct {
+    uint32_t words[3];
+} VertexKey;
+
+// Numbers vertices in the order in which they are first seen. A zeroed Welder is empty.
+typedef struct {
+    ARRAY(VertexKey) keys; // by number
+    Map numbers;
+} Welder;
+
+uint32_t welder_number(Welder *welder, VertexKey key);
+void welder_free(Welder *welder);
+
+// Adds a node at the top with one part, and takes over the name, which may be NULL, and the mesh.
+void model_add_mesh(Model *model, char *name, Mesh *mesh, int material);
+// Gives the normals unit length. One that is zero or not finite is worked out from the triangles; if all are, the mesh
+// becomes flat.
+void mend_normals(Mesh *mesh);
+// From sRGB levels where `white` is the highest.
+Float3 linear_color(Float3 levels, float white);
+// The roughness whose highlight is as wide as that of a Phong exponent.
+float phong_roughness(float exponent);
+// `value` brought into 0..1.
+float unit_clamp(float value);
+
+// Looks for a file that `naming_file` (a path from the model's folder, or "") names. Exporters write backslashes, the
+// wrong case and their own machine's folders, so it tries the name alone too. Returns the path of a regular file from
+// the model's folder, for free(), or NULL.
+char *model_find_file(const ModelReading *reading, const char *naming_file, const char *written);
+// A map of the image that model_find_file finds. If there is none, it warns and the map is unused.
+ModelMap model_file_map(ModelReading *reading, const char *naming_file, const char *written);
