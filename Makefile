@@ -12,7 +12,8 @@ PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 PYTHON ?= python3
 
-# What it is needed for : the Debian package : the programs or headers, any one of which shows that it is there.
+# What it is needed for : the Debian package : the programs, headers, pkg-config files or fonts, any one of which shows
+# that it is there.
 PACKAGES := \
     build:gcc:$(firstword $(CC)) \
     build:libc6-dev:stdio.h \
@@ -22,6 +23,10 @@ PACKAGES := \
     build:libstb-dev:stb/stb_image.h \
     build:libtinyexr-dev:tinyexr.h \
     build:libembree-dev:embree4/rtcore.h:embree3/rtcore.h \
+    build:pkg-config:pkg-config \
+    build:libfreetype-dev:freetype2.pc \
+    build:libfontconfig-dev:fontconfig.pc \
+    build:fonts-dejavu-core:DejaVuSans.ttf \
     test:libcmocka-dev:cmocka.h \
     test:python3:$(PYTHON) \
     lint:clang-format:clang-format \
@@ -32,7 +37,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(CPPFLAGS)
 # Without contraction, a formula gives the same bits on the plain path and in every vector loop.
 ALL_CFLAGS = $(LANGUAGE) -ffp-contract=off -fno-math-errno -fno-trapping-math -pthread $(WARNINGS) $(CFLAGS)
-LIBS = $(EMBREE) -lpng -lstb -ltinyexr -ldl -lm -pthread $(LDLIBS)
+LIBS = $(EMBREE) $(FONT_LIBS) -lpng -lstb -ltinyexr -ldl -lm -pthread $(LDLIBS)
 SANITIZE := -Og -g1 -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
 SOURCES := $(filter-out runtime/cli/%,$(wildcard lang/*.c lang/*/*.c runtime/*/*.c))
@@ -65,7 +70,11 @@ programs: $(BUILD)/anim $(UNIT_PROGRAMS)
 # Packages
 
 has_header = $(shell $(CC) $(CPPFLAGS) -E -include $1 -x c /dev/null >/dev/null 2>&1 && echo yes)
-has = $(if $(filter %.h,$1),$(call has_header,$1),$(shell command -v $1 2>/dev/null))
+has_library = $(shell pkg-config --exists $(1:.pc=) 2>/dev/null && echo yes)
+has_font = $(shell find /usr/share/fonts /usr/local/share/fonts /Library/Fonts ~/Library/Fonts ~/.local/share/fonts \
+                        -name $1 2>/dev/null)
+has_program = $(shell command -v $1 2>/dev/null)
+has = $(call has_$(if $(filter %.h,$1),header,$(if $(filter %.pc,$1),library,$(if $(filter %.ttf,$1),font,program))),$1)
 if_absent = $(if $(strip $(foreach sign,$(wordlist 3,$(words $1),$1),$(call has,$(sign)))),,$(word 2,$1))
 missing_for = $(strip $(foreach row,$(filter $(1:=:%),$(PACKAGES)),$(call if_absent,$(subst :, ,$(row)))))
 
@@ -88,6 +97,8 @@ $(BUILD)/config.mk: Makefile
 	$(call require,$(call missing_for,build))
 	@mkdir -p $(@D)
 	@echo 'EMBREE := -lembree$(if $(call has_header,embree4/rtcore.h),4,3)' >$@
+	@echo "FONT_FLAGS := $$(pkg-config --cflags freetype2 fontconfig | sed -E 's/(^| )-I/ -isystem /g')" >>$@
+	@echo "FONT_LIBS := $$(pkg-config --libs freetype2 fontconfig)" >>$@
 
 ifneq ($(filter-out $(ERRANDS),$(or $(MAKECMDGOALS),all)),)
 -include $(BUILD)/config.mk

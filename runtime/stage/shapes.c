@@ -5,6 +5,7 @@
 #include "runtime/stage/model_node.h"
 #include "runtime/stage/points_node.h"
 #include "runtime/stage/primitive_node.h"
+#include "runtime/stage/text_node.h"
 
 void lower_shape(const Context *context, const Node *node, Visitor *visitor) {
     Vec3 size = {1, 1, 1};
@@ -24,6 +25,7 @@ void lower_shape(const Context *context, const Node *node, Visitor *visitor) {
         break;
     case KIND_Implicit: solid = implicit_node_solid(context, node); break;
     case KIND_Points: lower_points(context, node, unit_sphere_solid(context), visitor); return;
+    case KIND_Text: solid = text_node_solid(context, node, &size); break;
     case KIND_Mesh: solid = mesh_node_subdivide(context, node, mesh_node_cage(context, node)); break;
     case KIND_ModelPart: solid = model_part_solid(context, node); break;
     default: return;

@@ -3,6 +3,7 @@
 Studio *studio_create(Pool *pool) {
     Studio *studio = mem_alloc(1, sizeof *studio);
     *studio = (Studio){.pool = pool, .tracer = tracer_create(pool_size(pool)), .tapes = tapes_create()};
+    studio->fonts = fonts_create();
     return studio;
 }
 
@@ -11,6 +12,7 @@ void studio_destroy(Studio *studio, Vm *vm) {
     assets_free(&studio->assets, vm);
     tapes_destroy(studio->tapes);
     texture_files_free(&studio->textures);
+    fonts_destroy(studio->fonts);
     tracer_destroy(studio->tracer);
     free(studio);
 }

@@ -1,6 +1,7 @@
 // What the stage and the queries of one run share: threads, the tracer, tapes, and whatever is built once.
 #pragma once
 
+#include "runtime/geometry/font.h"
 #include "runtime/signal/tape.h"
 #include "runtime/stage/assets.h"
 #include "runtime/stage/texture_files.h"
@@ -11,6 +12,7 @@ typedef struct Studio {
     Pool *pool;
     Tracer *tracer;
     Tapes *tapes;
+    Fonts *fonts;
     Assets assets;
     TextureFiles textures;
     size_t per_frame_calls;   // functions of `per_frame` that are running, in the middle of a walk
