@@ -21,6 +21,7 @@ PACKAGES := \
     build:lemon:lemon \
     build:libpng-dev:png.h \
     build:libstb-dev:stb/stb_image.h \
+    build:libjansson-dev:jansson.h \
     build:libtinyexr-dev:tinyexr.h \
     build:libembree-dev:embree4/rtcore.h:embree3/rtcore.h \
     build:pkg-config:pkg-config \
@@ -37,7 +38,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(CPPFLAGS)
 # Without contraction, a formula gives the same bits on the plain path and in every vector loop.
 ALL_CFLAGS = $(LANGUAGE) -ffp-contract=off -fno-math-errno -fno-trapping-math -pthread $(WARNINGS) $(CFLAGS)
-LIBS = $(EMBREE) $(FONT_LIBS) -lpng -lstb -ltinyexr -ldl -lm -pthread $(LDLIBS)
+LIBS = $(EMBREE) $(FONT_LIBS) -lpng -lstb -ljansson -ltinyexr -ldl -lm -pthread $(LDLIBS)
 SANITIZE := -Og -g1 -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
 SOURCES := $(filter-out runtime/cli/%,$(wildcard lang/*.c lang/*/*.c runtime/*/*.c))

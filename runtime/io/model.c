@@ -66,9 +66,8 @@ typedef struct {
 } Format;
 
 static const Format formats[] = {
-    {"ply", ".ply", read_ply},
-    {"solid", ".stl", read_stl},
-    {NULL, ".obj", read_obj},
+    {"glTF", ".glb", read_gltf}, {"{", ".gltf", read_gltf}, {"ply", ".ply", read_ply},
+    {"solid", ".stl", read_stl}, {NULL, ".obj", read_obj},
 };
 
 // What is often taken for a model.
