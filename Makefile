@@ -28,6 +28,7 @@ PACKAGES := \
     build:libfreetype-dev:freetype2.pc \
     build:libfontconfig-dev:fontconfig.pc \
     build:fonts-dejavu-core:DejaVuSans.ttf \
+    build:libassimp-dev:assimp/cimport.h \
     test:libcmocka-dev:cmocka.h \
     test:python3:$(PYTHON) \
     lint:clang-format:clang-format \

@@ -3,6 +3,7 @@
 #include "runtime/cli/command.h"
 #include "runtime/cli/interrupt.h"
 #include "runtime/cli/terminal.h"
+#include "runtime/io/assimp.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -116,6 +117,7 @@ static void reserve_standard_streams(void) {
 }
 
 int main(int argc, char **argv) {
+    if (is_assimp_child(argc, argv)) return assimp_child_main(argv);
     reserve_standard_streams();
     interrupt_install();
     Diags diags = {0};

@@ -66,8 +66,10 @@ typedef struct {
 } Format;
 
 static const Format formats[] = {
-    {"glTF", ".glb", read_gltf}, {"{", ".gltf", read_gltf}, {"ply", ".ply", read_ply},
-    {"solid", ".stl", read_stl}, {NULL, ".obj", read_obj},
+    {"glTF", ".glb", read_gltf},       {"{", ".gltf", read_gltf},
+    {"ply", ".ply", read_ply},         {"solid", ".stl", read_stl},
+    {NULL, ".obj", read_obj},          {"Kaydara FBX", ".fbx", read_with_assimp},
+    {"; FBX", NULL, read_with_assimp}, {"<?xml", ".dae", read_with_assimp},
 };
 
 // What is often taken for a model.

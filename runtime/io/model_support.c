@@ -64,6 +64,11 @@ Float3 linear_color(Float3 levels, float white) {
 // roughness.
 float phong_roughness(float exponent) { return sqrtf(sqrtf(2 / (fmaxf(exponent, 0) + 2))); }
 
+float brightest(Float3 color) { return fmaxf(color.x, fmaxf(color.y, color.z)); }
+
+// Exporters write 0.5 for an ordinary sheen.
+float phong_specular(Float3 color) { return unit_clamp(2 * brightest(color)); }
+
 static bool is_regular_file(const char *path) {
     struct stat status;
     return !stat(path, &status) && S_ISREG(status.st_mode);

@@ -8,9 +8,6 @@
 
 enum { MOST_MTL_BYTES = 1 << 26 };
 
-// The height of white in a bump map with `-bm 1`, for which the format has no unit.
-static const float BUMP_HEIGHT = 0.01f;
-
 typedef struct {
     ModelReading *reading;
     const char *path; // from the model's folder
@@ -69,7 +66,7 @@ static bool read_map(Mtl *mtl, ModelMap *map) {
     free(name);
     map->is_used = found.is_used;
     map->image = found.image;
-    if (map == &mtl->material->bump_map) mtl->material->bump_height = strength * BUMP_HEIGHT;
+    if (map == &mtl->material->bump_map) mtl->material->bump_height = strength * USUAL_BUMP_HEIGHT;
     return true;
 }
 
@@ -108,8 +105,6 @@ static bool read_factor(Mtl *mtl, Word keyword) {
     return true;
 }
 
-static float brightest(Float3 color) { return fmaxf(color.x, fmaxf(color.y, color.z)); }
-
 static bool read_statement(Mtl *mtl, Word keyword) {
     ModelMaterial *material = mtl->material;
     ModelMap *map = map_called(material, keyword);
@@ -120,7 +115,7 @@ static bool read_statement(Mtl *mtl, Word keyword) {
     if (word_is(keyword, "Ks")) {
         Float3 sheen = {1, 1, 1};
         if (!read_color(mtl, &sheen)) return false;
-        material->specular = unit_clamp(2 * brightest(sheen)); // exporters write 0.5 for an ordinary sheen
+        material->specular = phong_specular(sheen);
     }
     return true;
 }

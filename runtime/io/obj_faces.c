@@ -81,8 +81,7 @@ static void add_smooth_normals(ObjFaces *faces, Gathering *gathering) {
 static void make_colors_linear(ObjFaces *faces) {
     Float3 *colors = faces->colors.items;
     float highest = 0;
-    for (size_t i = 0; i < faces->colors.count; i++)
-        highest = fmaxf(fmaxf(highest, colors[i].x), fmaxf(colors[i].y, colors[i].z));
+    for (size_t i = 0; i < faces->colors.count; i++) highest = fmaxf(highest, brightest(colors[i]));
     for (size_t i = 0; i < faces->colors.count; i++)
         if (!isnan(colors[i].x)) colors[i] = linear_color(colors[i], highest < 2 ? 1 : 255);
 }

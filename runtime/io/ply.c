@@ -223,7 +223,7 @@ static void make_colors_linear(Float3 *colors, size_t count, const PlyElement *e
     if (!count) return;
     const PlyType *type = ply_property(element, PLY_RED)->type;
     float highest = 0;
-    for (size_t i = 0; i < count; i++) highest = fmaxf(fmaxf(highest, colors[i].x), fmaxf(colors[i].y, colors[i].z));
+    for (size_t i = 0; i < count; i++) highest = fmaxf(highest, brightest(colors[i]));
     float white = type->is_float && highest < 2 ? 1.0f : highest > 255 ? 65535.0f : 255.0f;
     for (size_t i = 0; i < count; i++) colors[i] = linear_color(colors[i], white);
 }

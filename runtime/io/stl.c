@@ -36,13 +36,8 @@ static void finish_solid(Model *model, Solid *solid, Word name) {
     array_free(&solid->triangles);
 }
 
-static uint32_t little_endian(const char *at) {
-    const uint8_t *bytes = (const uint8_t *)at;
-    return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
-}
-
 static uint64_t binary_length(const char *bytes) {
-    return HEADER_BYTES + (uint64_t)little_endian(bytes + COUNT_OFFSET) * FACET_BYTES;
+    return HEADER_BYTES + little_endian(bytes + COUNT_OFFSET, 4) * FACET_BYTES;
 }
 
 bool is_binary_stl(const char *bytes, size_t length) { return length > HEADER_BYTES && binary_length(bytes) == length; }
@@ -50,7 +45,7 @@ bool is_binary_stl(const char *bytes, size_t length) { return length > HEADER_BY
 static bool read_binary_facet(ModelReading *reading, Solid *solid, size_t offset) {
     float coordinates[9];
     for (size_t i = 0; i < COUNT_OF(coordinates); i++, offset += sizeof(float)) {
-        uint32_t bits = little_endian(reading->bytes + offset);
+        uint32_t bits = (uint32_t)little_endian(reading->bytes + offset, sizeof bits);
         memcpy(&coordinates[i], &bits, sizeof bits);
         if (!isfinite(coordinates[i]))
             return model_problem(reading, "byte %zu: a position is not a finite number", offset);
@@ -62,7 +57,8 @@ static bool read_binary_facet(ModelReading *reading, Solid *solid, size_t offset
 static bool read_binary(ModelReading *reading) {
     if (reading->length < HEADER_BYTES)
         return model_problem(reading, "it is cut short at byte %zu, inside its header", reading->length);
-    size_t count = little_endian(reading->bytes + COUNT_OFFSET), room = (reading->length - HEADER_BYTES) / FACET_BYTES;
+    size_t count = little_endian(reading->bytes + COUNT_OFFSET, 4),
+           room = (reading->length - HEADER_BYTES) / FACET_BYTES;
     if (count > room)
         return model_problem(reading, "it is cut short at byte %zu, after %zu of its %zu triangles", reading->length,
                              room, count);

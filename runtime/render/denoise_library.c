@@ -1,8 +1,8 @@
 #include "runtime/render/denoise_library.h"
 
 #include "lang/base/memory.h"
+#include "runtime/system/library.h"
 
-#include <dlfcn.h>
 #include <math.h>
 #include <string.h>
 
@@ -38,16 +38,9 @@ struct DenoiseLibrary {
     void *device, *filter;
 };
 
-static bool find_function(void *handle, const char *name, void *pointer) {
-    void *address = dlsym(handle, name);
-    memcpy(pointer, &address, sizeof address);
-    return address != NULL;
-}
-
 static bool find_functions(DenoiseLibrary *library) {
-    // It is never unloaded, because its worker threads outlive its devices.
-    void *handle = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
-#define FIND(result, name, ...) &&find_function(handle, "oidn" #name, &library->name)
+    void *handle = library_open(LIBRARY_NAME);
+#define FIND(result, name, ...) &&library_find(handle, "oidn" #name, &library->name)
     return handle FUNCTIONS(FIND);
 #undef FIND
 }
