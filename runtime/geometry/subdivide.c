@@ -130,7 +130,7 @@ typedef struct {
 static Float3 moved_point(Float3 point, const Star *star) {
     if (star->border_count == 2 && star->face_count > 1)
         return float3_step(float3_scale(point, 0.75f), star->border_neighbours, 0.125f);
-    if (star->border_count || !star->face_count) return point;
+    if (star->border_count || star->edge_count < 2) return point;
     float valence = (float)star->edge_count;
     Float3 around = float3_step(float3_scale(star->neighbours, 1 / valence), star->faces, 1 / (float)star->face_count);
     return float3_step(point, float3_step(around, point, -2), 1 / valence);
