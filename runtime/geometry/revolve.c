@@ -2,7 +2,8 @@
 
 #include "runtime/geometry/builder.h"
 
-enum { ROUND_SIDES = 128 };
+// Steps to a whole turn that look round: about the axis, and along the smaller circles of a profile.
+enum { ROUND_SIDES = 128, ROUND_STEPS = 64 };
 
 // A ring ends with a copy of its first point. One on the axis has a point for each triangle that meets there.
 typedef struct {
@@ -28,7 +29,7 @@ static double round_up(double count, double multiple) { return multiple * ceil(c
 static double count_steps(RevolvePlan plan, const Arc *arc) {
     double chord = vec3_length(vec3_sub(arc->to.point, arc->from.point));
     if (arc->turn == 0) return plan.is_even ? round_up(chord, 1) : chord > 0;
-    double steps = arc->turn * (plan.is_even ? arc->radius : ROUND_SIDES / (2 * PI));
+    double steps = arc->turn * (plan.is_even ? arc->radius : ROUND_STEPS / (2 * PI));
     return round_up(steps, arc->turn > PI ? 4 : 2);
 }
 
@@ -38,6 +39,8 @@ static double count_sides(RevolvePlan plan, const Arc *arc, double share) {
     double radius = plan.is_regular ? fmax(arc->from.point.x, arc_at(arc, 0.5).point.x) : arc_at(arc, share).point.x;
     return round_up(2 * PI * (fabs(radius) + 1), 4);
 }
+
+double revolve_least_triangles(size_t arcs, bool is_even) { return (double)arcs * (is_even ? 8 : ROUND_SIDES); }
 
 double revolve_triangles(RevolvePlan plan) {
     double total = 0;

@@ -28,6 +28,8 @@ typedef struct {
     bool is_regular; // though it is even, each ring of an arc has as many points as the widest
 } RevolvePlan;
 
+// The fewest that so many arcs have, unless some lie along the axis.
+double revolve_least_triangles(size_t arcs, bool is_even);
 // Within a few percent, and quick however large.
 double revolve_triangles(RevolvePlan plan);
 Mesh *mesh_revolve(const Arc *arcs, RevolvePlan plan);

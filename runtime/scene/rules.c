@@ -88,6 +88,36 @@ static bool check_points(Vm *vm, const Node *node) {
            check_by_point(vm, node, Points_colors, count);
 }
 
+static bool check_at_least(Vm *vm, const Node *node, PropertyId id, size_t least) {
+    size_t count = list_count(node_value(node, id).list);
+    return count >= least || vm_error_at(vm, node_span(node, id), "`%s` needs at least %zu points, but has %zu",
+                                         property_specs[id].name, least, count);
+}
+
+static bool check_hole(Vm *vm, const List *hole, size_t index, Span span) {
+    for (size_t i = 0; i < list_count(hole); i++) {
+        Value corner = list_get(hole, i);
+        if (corner.type == TYPE_SIGNAL) return vm_signal_error(vm, span, "a point in `holes`", corner);
+        if (corner.type != TYPE_VEC2)
+            return vm_error_at(vm, span, "`holes[%zu]` must hold vec2s, not a %s", index, type_name(corner.type));
+    }
+    return list_count(hole) >= 3 ||
+           vm_error_at(vm, span, "`holes[%zu]` needs at least 3 points, but has %zu", index, list_count(hole));
+}
+
+static bool check_extrude(Vm *vm, const Node *node) {
+    Value holes = node_value(node, Extrude_holes);
+    for (size_t i = 0; holes.type == TYPE_LIST && i < list_count(holes.list); i++)
+        if (!check_hole(vm, list_get(holes.list, i).list, i, node_span(node, Extrude_holes))) return false;
+    return check_at_least(vm, node, Extrude_profile, 3);
+}
+
+static bool check_tube(Vm *vm, const Node *node) {
+    if (node_property(node, Tube_ends) && node_value(node, Tube_closed).boolean)
+        return vm_error_at(vm, node_span(node, Tube_ends), "a closed tube has no `ends`");
+    return check_by_point(vm, node, Tube_radius, list_count(node_value(node, Tube_points).list));
+}
+
 bool validate_node(Vm *vm, const Node *node) {
     if (!check_required(vm, node) || !check_turning(vm, node)) return false;
     switch (node->kind->id) {
@@ -95,6 +125,9 @@ bool validate_node(Vm *vm, const Node *node) {
     case KIND_Sun: return check_not_zero(vm, node, Sun_direction);
     case KIND_Lamp: return check_needs(vm, node, Lamp_softness, Lamp_cone);
     case KIND_Points: return check_points(vm, node);
+    case KIND_Tube: return check_tube(vm, node);
+    case KIND_Lathe: return check_at_least(vm, node, Lathe_profile, 2);
+    case KIND_Extrude: return check_extrude(vm, node);
     case KIND_Mesh: return check_mesh(vm, node);
     default: return true;
     }

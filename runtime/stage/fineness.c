@@ -24,3 +24,9 @@ double fineness_round(const Fineness *fineness, double cells) {
     cells = fmin(cells, MOST_CELLS) * (1 - ROUNDING_SLACK);
     return fineness->is_steady ? ceil(cells) : exp2(ceil(log2(fmax(cells, 1))));
 }
+
+double fineness_uniform(const Fineness *fineness, double least) {
+    double density = fmax(fmax(fineness->density.x, fineness->density.y), fmax(fineness->density.z, least));
+    double steps = fineness->is_steady ? 8 : 1; // to a doubling
+    return density > 0 ? exp2(ceil(steps * log2(density) - ROUNDING_SLACK) / steps) : 0;
+}

@@ -4,9 +4,6 @@
 #include "runtime/geometry/primitives.h"
 #include "runtime/stage/fineness.h"
 
-// Cells along the longest side without a `detail`, and the fewest along a radius, which keep a thin shape round.
-enum { SOLID_CELLS = 64, SHEET_CELLS = 128, LEAST_RADIUS_CELLS = 4 };
-
 enum { ON_X = 1, ON_Y = 2, ON_Z = 4, ON_XZ = ON_X | ON_Z, ON_ALL = ON_XZ | ON_Y };
 
 // The axes along which each measure reaches. One that reaches along several is a radius.

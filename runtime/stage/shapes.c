@@ -6,6 +6,8 @@
 #include "runtime/stage/points_node.h"
 #include "runtime/stage/primitive_node.h"
 #include "runtime/stage/text_node.h"
+#include "runtime/stage/surface_node.h"
+#include "runtime/stage/swept_nodes.h"
 
 void lower_shape(const Context *context, const Node *node, Visitor *visitor) {
     Vec3 size = {1, 1, 1};
@@ -20,6 +22,10 @@ void lower_shape(const Context *context, const Node *node, Visitor *visitor) {
     case KIND_Rect:
     case KIND_Disc:
     case KIND_Plane: solid = primitive_node_solid(context, node, &size); break;
+    case KIND_Surface: solid = surface_node_solid(context, node); break;
+    case KIND_Tube: solid = tube_node_solid(context, node); break;
+    case KIND_Lathe: solid = lathe_node_solid(context, node); break;
+    case KIND_Extrude: solid = extrude_node_solid(context, node, &size); break;
     case KIND_Volume:
         if (visitor->measures_volumes) solid = primitive_node_solid(context, node, &size);
         break;
