@@ -34,11 +34,16 @@ void mesh_destroy(Mesh *mesh) {
     if (!mesh) return;
     free(mesh->points);
     free(mesh->normals);
-    free(mesh->uvs);
-    free(mesh->colors);
-    free(mesh->rest);
-    free(mesh->triangles);
-    free(mesh->inner_edges);
+    free(mesh->to_own);
+    if (!mesh->lender) {
+        free(mesh->uvs);
+        free(mesh->colors);
+        free(mesh->rest);
+    }
+    if (!mesh->lender || mesh->triangles != mesh->lender->triangles) {
+        free(mesh->triangles);
+        free(mesh->inner_edges);
+    }
     free(mesh);
 }
 
@@ -74,6 +79,7 @@ bool mesh_same_topology(const Mesh *a, const Mesh *b) {
     if (a == b) return true;
     if (a->point_count != b->point_count || a->triangle_count != b->triangle_count || !a->normals != !b->normals)
         return false;
+    if (a->lender && a->lender == b->lender) return true;
     for (size_t first = 0, end; first < a->triangle_count; first = end) {
         end = first + 1;
         while (end < a->triangle_count && a->inner_edges && (a->inner_edges[end] & SAME_FACET)) end++;

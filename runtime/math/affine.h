@@ -40,6 +40,11 @@ static inline Affine affine_scaled(const Affine *m, Vec3 scale) {
 // Negative for a mirror, zero for a transform that flattens.
 static inline double affine_determinant(const Affine *m) { return vec3_dot(m->x, vec3_cross(m->y, m->z)); }
 
+// The length of its longest axis.
+static inline double affine_stretch(const Affine *m) {
+    return sqrt(fmax(vec3_dot(m->x, m->x), fmax(vec3_dot(m->y, m->y), vec3_dot(m->z, m->z))));
+}
+
 // Not finite if the determinant is zero.
 static inline Affine affine_inverse(const Affine *m) {
     double k = 1 / affine_determinant(m);

@@ -8,7 +8,7 @@
 
 // The inputs that vary along a surface.
 typedef struct {
-    Float3 world, pos, normal, color;
+    Float3 world, pos, deformed, normal, color;
     Float2 uv;
     float edge;
 } Site;
@@ -19,13 +19,14 @@ typedef struct {
 } Stencil;
 
 static Site site_at(const Points *points, size_t i) {
-    return (Site){get3(&points->world, i), get3(&points->pos, i), get3(&points->normal, i),
+    return (Site){get3(&points->world, i), get3(&points->pos, i), get3(&points->deformed, i), get3(&points->normal, i),
                   get3(&points->color, i), get2(&points->uv, i),  points->edge.at[i]};
 }
 
 static void set_site(Points *points, size_t i, const Site *site) {
     set3(&points->world, i, site->world);
     set3(&points->pos, i, site->pos);
+    set3(&points->deformed, i, site->deformed);
     set3(&points->normal, i, site->normal);
     set3(&points->color, i, site->color);
     set2(&points->uv, i, site->uv);
@@ -35,7 +36,8 @@ static void set_site(Points *points, size_t i, const Site *site) {
 // A step of `a` along the first tangent and `b` along the second.
 static Tangent combine(const Tangent along[2], double a, double b) {
 #define COMBINED(field) vec3_step(vec3_scale(along[0].field, a), along[1].field, b)
-    return (Tangent){COMBINED(world), COMBINED(pos), COMBINED(normal), COMBINED(uv), COMBINED(color), COMBINED(edge)};
+    return (Tangent){COMBINED(world), COMBINED(pos),   COMBINED(deformed), COMBINED(normal),
+                     COMBINED(uv),    COMBINED(color), COMBINED(edge)};
 #undef COMBINED
 }
 
@@ -45,11 +47,9 @@ static Float3 moved(Float3 from, Vec3 along, double distance) {
 
 static Site step_from(const Site *from, const Tangent *along, double distance) {
     Float3 uv = moved((Float3){from->uv.x, from->uv.y, 0}, along->uv, distance);
-    return (Site){moved(from->world, along->world, distance),
-                  moved(from->pos, along->pos, distance),
-                  moved(from->normal, along->normal, distance),
-                  moved(from->color, along->color, distance),
-                  {uv.x, uv.y},
+    return (Site){moved(from->world, along->world, distance),       moved(from->pos, along->pos, distance),
+                  moved(from->deformed, along->deformed, distance), moved(from->normal, along->normal, distance),
+                  moved(from->color, along->color, distance),       {uv.x, uv.y},
                   moved(grey(from->edge), along->edge, distance).x};
 }
 
@@ -72,7 +72,10 @@ static double step_length(const Site *site, const Tangent along[2], Inputs reads
 
 // `size` is the Look's. A degenerate surface is not tilted.
 static void fill_stencil(Stencil *stencil, Tangents tangents, Vec3 size, Inputs reads, float ray_length) {
-    for (int side = 0; side < 2; side++) tangents.along[side].pos = vec3_mul(tangents.along[side].pos, size);
+    for (int side = 0; side < 2; side++) {
+        tangents.along[side].pos = vec3_mul(tangents.along[side].pos, size);
+        tangents.along[side].deformed = vec3_mul(tangents.along[side].deformed, size);
+    }
     // The steps are square to each other in the shape's own space, and a metre long there.
     Vec3 first = tangents.along[0].pos, second = tangents.along[1].pos;
     double length = vec3_length(first), area = vec3_length(vec3_cross(first, second));

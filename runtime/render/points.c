@@ -17,7 +17,14 @@ static Inputs find_materials(Points *points, const Snapshot *snapshot, const Hit
         }
         points->any_unlit |= material->unlit;
     }
-    return wanted & READS(DEFORMED) ? wanted | READS(POS) : wanted;
+    return wanted;
+}
+
+// From each solid's space to its shape's own.
+static void apply_sizes(Float3s *positions, const Snapshot *snapshot, const Hit *hits, const uint32_t *order,
+                        size_t count) {
+    for (size_t i = 0; i < count; i++)
+        set3(positions, i, float3_mul(get3(positions, i), snapshot->looks[hits[order[i]].look].size));
 }
 
 void points_locate(Points *points, const Snapshot *snapshot, const Rays *rays, const Hit *hits, const uint32_t *order,
@@ -30,14 +37,14 @@ void points_locate(Points *points, const Snapshot *snapshot, const Rays *rays, c
         .normal = COLUMNS(points->normal),
         .clearance = points->clearance.at,
         .pos = COLUMNS(points->pos),
+        .deformed = COLUMNS(points->deformed),
         .uv = {points->uv.x.at, points->uv.y.at},
         .color = COLUMNS(points->color),
         .edge = points->edge.at,
     };
     world_surfaces(&snapshot->world, rays, hits, order, count, wanted, &surfaces);
-    if (wanted & READS(POS))
-        for (size_t i = 0; i < count; i++)
-            set3(&points->pos, i, float3_mul(get3(&points->pos, i), snapshot->looks[hits[order[i]].look].size));
+    if (wanted & READS(POS)) apply_sizes(&points->pos, snapshot, hits, order, count);
+    if (wanted & READS(DEFORMED)) apply_sizes(&points->deformed, snapshot, hits, order, count);
 }
 
 // What the tapes of the lanes from `first` on may read. Inputs that a surface does not have are 0.
@@ -46,7 +53,7 @@ static TapeBatch batch_from(const Points *points, size_t first, size_t count) {
     TapeBatch batch = {
         .count = count,
         .inputs = {[INPUT_POS] = COLUMNS(points->pos),
-                   [INPUT_DEFORMED] = COLUMNS(points->pos),
+                   [INPUT_DEFORMED] = COLUMNS(points->deformed),
                    [INPUT_WORLD] = COLUMNS(points->world),
                    [INPUT_NORMAL] = COLUMNS(points->normal),
                    [INPUT_UV] = {points->uv.x.at, points->uv.y.at},

@@ -19,7 +19,7 @@ typedef struct {
     Floats channels[CHANNEL_COUNT]; // each within its range; an unlit material has no emission
 
     // Set only for shaders that read them.
-    Float3s pos, color;
+    Float3s pos, deformed, color;
     Float2s uv;
     Floats edge;
 } Points;

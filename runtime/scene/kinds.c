@@ -32,6 +32,7 @@ const Kind kinds[KIND_COUNT] = {
 #define REQUIRED .is_required = true
 #define ANIMATED .inputs = READS(TIME)
 #define SHADING .only_shades = true
+#define ON_POINTS .inputs = READS(TIME) | READS(POS) | READS(NORMAL) | READS(UV)
 #define ON_CANVAS SHADING, .inputs = READS(TIME) | READS(UV) | READS(PIXEL)
 #define IN_VOLUME SHADING, .inputs = READS(TIME) | READS(POS)
 #define ON_SURFACE                                                                                                     \

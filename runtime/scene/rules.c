@@ -36,6 +36,12 @@ static bool check_turning(Vm *vm, const Node *node) {
     return check_not_zero(vm, node, Group_forward) && check_not_zero(vm, node, Group_up);
 }
 
+static bool check_no_volume(Vm *vm, const Node *node, PropertyId id) {
+    if (!node_has_common(node, id) || !(node->traits & TRAIT_VOLUME)) return true;
+    vm_error_at(vm, node_span(node, id), "`%s` moves surfaces, and a Volume has none", property_specs[id].name);
+    return diag_hint(vm->host.diags, "warp its formula instead, as in `density: at(cloud, pos: twist(@pos, -90))`");
+}
+
 static bool check_film(Vm *vm, const Node *node) {
     double depth = node_value(node, Film_depth).number;
     if (depth != 8 && depth != 16)
@@ -120,6 +126,7 @@ static bool check_tube(Vm *vm, const Node *node) {
 
 bool validate_node(Vm *vm, const Node *node) {
     if (!check_required(vm, node) || !check_turning(vm, node)) return false;
+    if (!check_no_volume(vm, node, Group_deform) || !check_no_volume(vm, node, Group_displace)) return false;
     switch (node->kind->id) {
     case KIND_Film: return check_film(vm, node);
     case KIND_Sun: return check_not_zero(vm, node, Sun_direction);

@@ -157,6 +157,8 @@ bool context_enter(Context *context, const Node *node) {
     if (node_has_common(node, Group_name)) context->name = node_value(node, Group_name).string;
     if (node->kind->id == KIND_Retimed) enter_clock(context, node);
     if (node_is_transformed(node)) enter_placement(context, node);
+    if (node_has_common(node, Group_detail))
+        context->detail = context_detail_from(context, read_frame_number(context, node, Group_detail));
     if (!context->pass->is_sample) enter_paint(context, node);
     return !context->pass->failed;
 }

@@ -65,6 +65,12 @@ static inline Context context_of_frame(const Context *context) {
     return frame;
 }
 
+// A `detail` in the context's own space, as a value for Context.detail.
+static inline double context_detail_from(const Context *context, double detail) {
+    double stretch = affine_stretch(&context->transform);
+    return stretch > 0 ? detail * stretch : detail;
+}
+
 // Turns the parent's context into the node's own. False if the node is hidden, or on an error.
 bool context_enter(Context *context, const Node *node);
 // Puts the context's clock in place of time.

@@ -32,7 +32,10 @@ void lower_shape(const Context *context, const Node *node, Visitor *visitor) {
     case KIND_Implicit: solid = implicit_node_solid(context, node); break;
     case KIND_Points: lower_points(context, node, unit_sphere_solid(context), visitor); return;
     case KIND_Text: solid = text_node_solid(context, node, &size); break;
-    case KIND_Mesh: solid = mesh_node_subdivide(context, node, mesh_node_cage(context, node)); break;
+    case KIND_Mesh:
+        solid = mesh_node_cage(context, node);
+        if (!mesh_node_defers_subdivision(node)) solid = mesh_node_subdivide(context, node, solid);
+        break;
     case KIND_ModelPart: solid = model_part_solid(context, node); break;
     default: return;
     }

@@ -28,6 +28,17 @@ Prototype *solid_prototype(Solid *solid) {
     return solid->prototype;
 }
 
+const Seams *solid_seams(Solid *solid, Pool *pool) {
+    while (solid->lender) solid = solid->lender;
+    if (!solid->seams) solid->seams = seams_create(pool, solid->shape.mesh);
+    return solid->seams;
+}
+
+void solid_borrow(Solid *solid, Solid *lender) {
+    solid->lender = lender;
+    lender->asset.holders++;
+}
+
 size_t solid_triangles(const Solid *solid) { return solid->shape.mesh ? solid->shape.mesh->triangle_count : 0; }
 
 static Vec3 vec3_abs(Vec3 v) { return (Vec3){fabs(v.x), fabs(v.y), fabs(v.z)}; }

@@ -1,4 +1,5 @@
 #include "runtime/stage/walk.h"
+#include "runtime/stage/deformer.h"
 
 #include "runtime/stage/per_frame.h"
 #include "runtime/stage/shapes.h"
@@ -13,7 +14,8 @@ void walk_node(const Context *context, const Node *node, Visitor *visitor) {
     if (!is_wanted(context, node, visitor->filter)) return;
     Context inner = *context;
     if (!context_enter(&inner, node)) return;
-    bool is_rigid_group = node->child_count && !(node->traits & TRAIT_MOTION);
+    // Under a `detail`, what a group holds may depend on where it is used.
+    bool is_rigid_group = node->child_count && !(node->traits & TRAIT_MOTION) && inner.detail == 0;
     if (is_rigid_group && visitor->group && visitor->group(visitor, &inner, node)) return;
     walk_contents(&inner, node, visitor);
 }
@@ -26,6 +28,13 @@ static void walk_shape(const Context *context, const Node *node, Visitor *visito
 }
 
 void walk_contents(const Context *context, const Node *node, Visitor *visitor) {
+    if (node_is_deformer(node))
+        walk_deformed(context, node, visitor);
+    else
+        walk_undeformed(context, node, visitor);
+}
+
+void walk_undeformed(const Context *context, const Node *node, Visitor *visitor) {
     if (visitor->filter != WALK_MOVING || context->moves) walk_shape(context, node, visitor);
     Children children = context_children(context, node);
     for (uint32_t i = 0; i < children.count && !context->pass->failed; i++)

@@ -29,5 +29,7 @@ typedef struct Visitor {
 void walk_node(const Context *context, const Node *node, Visitor *visitor);
 // A node's own shape and its children. `context` is the node's.
 void walk_contents(const Context *context, const Node *node, Visitor *visitor);
+// The same, without the node's own `displace` and `deform`.
+void walk_undeformed(const Context *context, const Node *node, Visitor *visitor);
 // Hands the visitor one solid of a node, scaled by `size`. Does nothing if the solid is NULL or the pass has failed.
 void walk_solid(const Context *context, const Node *node, Solid *solid, Vec3 size, Visitor *visitor);

@@ -157,3 +157,22 @@ void pool_run(Pool *pool, size_t count, PoolTask *task, void *context) {
         take_tasks(pool, 0);
     pool->running = false;
 }
+
+enum { RANGE_LENGTH = 4096 };
+
+typedef struct {
+    PoolRangeTask *task;
+    void *context;
+    size_t count;
+} Ranges;
+
+static void run_range(void *context, size_t index, int thread) {
+    (void)thread;
+    const Ranges *ranges = context;
+    size_t first = index * RANGE_LENGTH;
+    ranges->task(ranges->context, first, ranges->count - first < RANGE_LENGTH ? ranges->count : first + RANGE_LENGTH);
+}
+
+void pool_run_ranges(Pool *pool, size_t count, PoolRangeTask *task, void *context) {
+    pool_run(pool, (count + RANGE_LENGTH - 1) / RANGE_LENGTH, run_range, &(Ranges){task, context, count});
+}

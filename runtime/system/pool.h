@@ -14,3 +14,7 @@ int pool_size(const Pool *pool);
 // Runs task for every index below count, handed out in order, and returns when all are done. Called from inside a
 // task, it runs them all on that thread.
 void pool_run(Pool *pool, size_t count, PoolTask *task, void *context);
+
+// For loops whose turns are short: shares out runs of the indexes below count, each from `first` up to `end`.
+typedef void PoolRangeTask(void *context, size_t first, size_t end);
+void pool_run_ranges(Pool *pool, size_t count, PoolRangeTask *task, void *context);

@@ -8,7 +8,7 @@ enum { EDGE_SEARCH = 128 };
 static Float3 own_position(const Piece *piece, const Hit *hit, const Spot *spot) {
     if (piece->type == PIECE_NOTHING) return (Float3){0, 0, 0};
     if (piece->type == PIECE_MESH)
-        return interpolate(piece->mesh->points, piece->mesh->triangles[hit->triangle].corners, hit->u, hit->v);
+        return interpolate(mesh_rest(piece->mesh), piece->mesh->triangles[hit->triangle].corners, hit->u, hit->v);
     if (piece->type == PIECE_ELLIPSOID) return float3_normalize(hit->facing);
     Affine m = placement_affine(&piece->placement);
     if (piece->type == PIECE_BALL) {
@@ -20,15 +20,16 @@ static Float3 own_position(const Piece *piece, const Hit *hit, const Spot *spot)
     return (Float3){on_plane.x, 0, on_plane.z};
 }
 
-// For a mesh with no uvs: the position as seen from outside along the nearest axis, upright as on a box.
-static Float2 projected_uv(const Mesh *mesh, const uint32_t corners[3], Float3 pos) {
-    Vec3 first = to_vec3(mesh->points[corners[0]]);
-    Vec3 normal = vec3_cross(vec3_sub(to_vec3(mesh->points[corners[1]]), first),
-                             vec3_sub(to_vec3(mesh->points[corners[2]]), first));
-    Vec3 size = vec3_abs(normal);
-    if (size.y >= size.x && size.y >= size.z) return (Float2){pos.x, normal.y > 0 ? -pos.z : pos.z};
-    if (size.z >= size.x) return (Float2){normal.z > 0 ? pos.x : -pos.x, pos.y};
-    return (Float2){normal.x > 0 ? -pos.z : pos.z, pos.y};
+static Vec3 rest_normal(const Mesh *mesh, size_t triangle) {
+    const Float3 *points = mesh_rest(mesh);
+    const uint32_t *corners = (mesh->lender ? mesh->lender : mesh)->triangles[triangle].corners;
+    Vec3 first = to_vec3(points[corners[0]]);
+    return vec3_cross(vec3_sub(to_vec3(points[corners[1]]), first), vec3_sub(to_vec3(points[corners[2]]), first));
+}
+
+static Float3 deformed_position(const Mesh *mesh, const Hit *hit) {
+    Float3 point = interpolate(mesh->points, mesh->triangles[hit->triangle].corners, hit->u, hit->v);
+    return mesh->to_own ? to_float3(affine_point(mesh->to_own, to_vec3(point))) : point;
 }
 
 static Float2 texture_position(const Piece *piece, const Hit *hit, Float3 pos) {
@@ -39,7 +40,7 @@ static Float2 texture_position(const Piece *piece, const Hit *hit, Float3 pos) {
     }
     const Mesh *mesh = piece->mesh;
     const uint32_t *corners = mesh->triangles[hit->triangle].corners;
-    if (!mesh->uvs) return projected_uv(mesh, corners, pos);
+    if (!mesh->uvs) return projected_uv(rest_normal(mesh, hit->triangle), pos);
     Float2 a = mesh->uvs[corners[0]], b = mesh->uvs[corners[1]], c = mesh->uvs[corners[2]];
     return (Float2){a.x + (b.x - a.x) * hit->u + (c.x - a.x) * hit->v,
                     a.y + (b.y - a.y) * hit->u + (c.y - a.y) * hit->v};
@@ -85,9 +86,11 @@ static float edge_distance(const Piece *piece, const Hit *hit, const Spot *spot)
 
 void attributes_write(const Hit *hit, const Spot *spot, Inputs wanted, const Surfaces *out, size_t i) {
     const Piece *piece = hit->piece;
-    if (wanted & (READS(POS) | READS(UV))) {
+    if (wanted & (READS(POS) | READS(DEFORMED) | READS(UV))) {
         Float3 pos = own_position(piece, hit, spot);
         if (wanted & READS(POS)) store_float3(out->pos, i, pos);
+        if (wanted & READS(DEFORMED))
+            store_float3(out->deformed, i, piece->type == PIECE_MESH ? deformed_position(piece->mesh, hit) : pos);
         if (wanted & READS(UV)) {
             Float2 uv = texture_position(piece, hit, pos);
             out->uv[0][i] = uv.x;

@@ -1,4 +1,4 @@
-// What shaders may read of a hit beyond its point and normals: @pos, @uv, @color and @edge.
+// What shaders may read of a hit beyond its point and normals: @pos, @deformed, @uv, @color and @edge.
 #pragma once
 
 #include "runtime/trace/hierarchy.h"

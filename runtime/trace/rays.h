@@ -35,10 +35,11 @@ typedef struct {
     float *normal[3]; // the shading normal
     float *clearance; // a ray that starts this far along either side of `facet` misses the surface that it leaves
     // Written only when wanted:
-    float *pos[3];   // READS(POS): in the shape's own space
-    float *uv[2];    // READS(UV)
-    float *color[3]; // READS(COLOR): the mesh's, or white
-    float *edge;     // READS(EDGE): in the world; large on a surface with no facets
+    float *pos[3];      // READS(POS): in the shape's own space, at rest
+    float *deformed[3]; // READS(DEFORMED): the same after deformation
+    float *uv[2];       // READS(UV)
+    float *color[3];    // READS(COLOR): the mesh's, or white
+    float *edge;        // READS(EDGE): in the world; large on a surface with no facets
 } Surfaces;
 
 // `coherent` is a hint that neighbouring rays are alike, as camera rays are. It changes no result. Embree gets single

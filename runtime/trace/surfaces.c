@@ -3,7 +3,7 @@
 // together with the error of the next ray's intersection.
 #include "runtime/trace/attributes.h"
 
-#define ATTRIBUTES (READS(POS) | READS(UV) | READS(COLOR) | READS(EDGE))
+#define ATTRIBUTES (READS(POS) | READS(DEFORMED) | READS(UV) | READS(COLOR) | READS(EDGE))
 
 // On a triangle this many times larger than a ray and its coordinates, the ray's end is finer than the corners'
 // weights.

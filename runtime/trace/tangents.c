@@ -31,6 +31,17 @@ static Vec3 sphere_tangent(Vec3 point, int side) {
     return side == 0 ? first : vec3_cross(point, first);
 }
 
+static void allow_for_deformation(const Hit *hit, Tangents *tangents) {
+    const Mesh *mesh = hit->piece->mesh;
+    const Affine *to_own = mesh->to_own ? mesh->to_own : &AFFINE_IDENTITY;
+    Tangent *along = tangents->along;
+    for (int side = 0; side < 2; side++)
+        along[side].deformed = affine_vector(to_own, triangle_edge(mesh->points, hit, side));
+    double growth = vec3_length(vec3_cross(along[0].deformed, along[1].deformed)) /
+                    vec3_length(vec3_cross(along[0].pos, along[1].pos));
+    tangents->volume *= growth * sqrt(growth) / fabs(affine_determinant(to_own));
+}
+
 // Of a hit that stands still. `shaped` is as in Frozen.
 static Tangents differentiate(const Hit *hit, const Hit *shaped) {
     const Piece *piece = hit->piece;
@@ -40,17 +51,19 @@ static Tangents differentiate(const Hit *hit, const Hit *shaped) {
     for (int side = 0; side < 2; side++) {
         Tangent *tangent = &tangents.along[side];
         if (piece->type == PIECE_MESH) {
-            tangent->pos = triangle_edge(piece->mesh->points, hit, side);
+            tangent->pos = triangle_edge(mesh_rest(piece->mesh), hit, side);
         } else if (piece->type == PIECE_PLANE) {
             tangent->pos = (Vec3){1 - side, 0, -side};
             tangent->uv = (Vec3){1 - side, side, 0};
         } else {
             tangent->pos = sphere_tangent(sphere_point(hit, &placement), side);
         }
+        tangent->deformed = tangent->pos;
         Vec3 placed = piece->type == PIECE_MESH ? triangle_edge(shaped->piece->points, shaped, side)
                                                 : affine_vector(&placement, tangent->pos);
         tangent->world = affine_vector(&outward, placed);
     }
+    if (piece->type == PIECE_MESH && piece->mesh->rest) allow_for_deformation(hit, &tangents);
     return tangents;
 }
 

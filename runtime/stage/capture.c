@@ -1,0 +1,90 @@
+#include "runtime/stage/capture.h"
+
+#include "lang/base/hash.h"
+#include "runtime/geometry/refine.h"
+#include "runtime/stage/mesh_node.h"
+
+#include <float.h>
+
+typedef struct {
+    Visitor visitor;
+    Capture *capture;
+    const Node *cage; // a Mesh that has yet to be subdivided, whose shape refining would change; or NULL
+    Span span;
+} Captor;
+
+static Solid *refined_solid(const Captive *captive, const Gauge *gauge, uint64_t digest) {
+    const Context *context = &captive->context;
+    const Solid *coarse = captive->placed.solid;
+    double most = context->pass->vm->host.limits->most[LIMIT_TRIANGLES];
+    double triangles = mesh_refined_triangles(coarse->shape.mesh, gauge, most);
+    if (!pass_check_limit(context->pass, LIMIT_TRIANGLES, triangles, captive->placed.node->span)) return NULL;
+    Solid *fine = solid_add(context, digest, (Shape){SHAPE_MESH, mesh_refine(coarse->shape.mesh, gauge)}, NULL);
+    fine->asset.source = value_retain(coarse->asset.source);
+    fine->is_tessellated = true;
+    return fine;
+}
+
+bool captive_refine(Captive *captive) {
+    Solid *solid = captive->placed.solid;
+    if (!solid->shape.mesh || solid->is_tessellated || !(captive->context.detail > 0)) return true;
+    Gauge gauge = gauge_of(&captive->placed.transform, captive->context.detail);
+    uint64_t digest = hash_bytes(hash_mix(solid->digest, Group_detail), &gauge, sizeof gauge);
+    solid = solid_find(&captive->context, digest);
+    captive->placed.solid = solid ? solid : refined_solid(captive, &gauge, digest);
+    return captive->placed.solid != NULL;
+}
+
+static void capture_shape(Visitor *visitor, const Context *context, const Placed *placed) {
+    Captor *captor = (Captor *)visitor;
+    Capture *capture = captor->capture;
+    Captive captive = {*placed, *context};
+    captive.context.paint = *placed->paint;
+    captive.placed.paint = NULL;
+    if (placed->node != captor->cage && !captive_refine(&captive)) return;
+    holds_add(&capture->holds, &captive.placed.solid->asset);
+    capture->triangles += (double)solid_triangles(captive.placed.solid);
+    if (pass_check_limit(context->pass, LIMIT_TRIANGLES, capture->triangles, captor->span))
+        array_push(&capture->shapes, captive);
+}
+
+// The same context, with its own space as the one where the walk begins.
+static Context pliant_root(const Context *context) {
+    Context root = *context;
+    root.transform = AFFINE_IDENTITY;
+    root.is_pliant = true;
+    // Rounded, so that the noise in a turning parent's transform does not change the tessellation.
+    double stretch = affine_stretch(&context->transform);
+    if (stretch > 0 && root.detail > 0) root.detail = fmax((float)(root.detail / stretch), FLT_MIN);
+    return root;
+}
+
+void capture_node(Capture *capture, const Context *parent, const Node *node, WalkFilter filter) {
+    Captor captor = {{.filter = filter, .shape = capture_shape}, capture, NULL, node->span};
+    Context root = pliant_root(parent);
+    walk_node(&root, node, &captor.visitor);
+}
+
+void capture_contents(Capture *capture, const Context *context, const Node *node, WalkFilter filter) {
+    const Node *cage = mesh_node_defers_subdivision(node) ? node : NULL;
+    Captor captor = {{.filter = filter, .shape = capture_shape}, capture, cage, node->span};
+    Context root = pliant_root(context);
+    walk_undeformed(&root, node, &captor.visitor);
+}
+
+void captive_visit(const Captive *captive, const Context *context, Visitor *visitor) {
+    Context own = captive->context;
+    own.transform = affine_mul(&context->transform, &own.transform);
+    own.is_pliant = context->is_pliant;
+    own.detail = context_detail_from(context, own.detail);
+    Placed placed = captive->placed;
+    placed.transform = affine_mul(&context->transform, &placed.transform);
+    placed.paint = &own.paint;
+    visitor->shape(visitor, &own, &placed);
+}
+
+void capture_free(Capture *capture) {
+    array_free(&capture->shapes);
+    holds_release(&capture->holds);
+    capture->triangles = 0;
+}
