@@ -6,6 +6,8 @@ static void destroy(Vm *vm, Asset *asset) {
     (void)vm;
     Solid *solid = (Solid *)asset;
     prototype_destroy(solid->prototype);
+    seams_destroy(solid->seams);
+    if (solid->lender) solid->lender->asset.holders--;
     if (!solid->borrows_mesh) mesh_destroy((Mesh *)solid->shape.mesh);
 }
 
