@@ -9,6 +9,7 @@
 typedef struct {
     ARRAY(Float2) points; // finite
     ARRAY(size_t) ends;   // where in `points` each contour ends
+    size_t cutters;       // so many of the last contours are counted apart, and what they wind round is taken away
 } Outline;
 
 // Makes a contour of the points that were pushed since the last one.

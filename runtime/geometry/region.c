@@ -13,6 +13,7 @@ typedef struct {
     Vec3 low, high;    // on the grid
     Float3 normals[2]; // at `low` and `high`, towards +X
     int winding;
+    bool is_cutter;
     double order; // its x half way to the next level
 } Edge;
 
@@ -82,18 +83,18 @@ static Float3 normal_beside(Vec3 along, Vec3 neighbour) {
     return to_float3(vec3_normalize((Vec3){along.y, -along.x, 0}));
 }
 
-static void add_edge(Sweep *sweep, Vec3 before, Vec3 from, Vec3 to, Vec3 after) {
+static void add_edge(Sweep *sweep, Vec3 before, Vec3 from, Vec3 to, Vec3 after, bool is_cutter) {
     Vec3 along = vec3_sub(to, from);
     if (along.y == 0) return;
     Float3 start = normal_beside(along, vec3_sub(from, before)), end = normal_beside(along, vec3_sub(after, to));
-    Edge up = {from, to, {start, end}, .winding = 1};
-    Edge down = {to, from, {float3_scale(end, -1), float3_scale(start, -1)}, .winding = -1};
+    Edge up = {from, to, {start, end}, .winding = 1, .is_cutter = is_cutter};
+    Edge down = {to, from, {float3_scale(end, -1), float3_scale(start, -1)}, .winding = -1, .is_cutter = is_cutter};
     array_push(&sweep->edges, along.y > 0 ? up : down);
     array_push(&sweep->levels, from.y);
     array_push(&sweep->levels, to.y);
 }
 
-static void add_contour(Sweep *sweep, const Float2 *points, size_t length) {
+static void add_contour(Sweep *sweep, const Float2 *points, size_t length, bool is_cutter) {
     Vec3 *corners = mem_alloc(length, sizeof *corners);
     size_t count = 0;
     for (size_t i = 0; i < length; i++) {
@@ -101,7 +102,8 @@ static void add_contour(Sweep *sweep, const Float2 *points, size_t length) {
         if (corner.x != next.x || corner.y != next.y) corners[count++] = corner;
     }
     for (size_t i = 0; i < count; i++)
-        add_edge(sweep, corners[i], corners[(i + 1) % count], corners[(i + 2) % count], corners[(i + 3) % count]);
+        add_edge(sweep, corners[i], corners[(i + 1) % count], corners[(i + 2) % count], corners[(i + 3) % count],
+                 is_cutter);
     free(corners);
 }
 
@@ -141,14 +143,15 @@ static double untangle(Sweep *sweep, double bottom, double top) {
 // Edges that lie on each other count as one, so that contours which abut have no boundary between them.
 static void find_gaps(Sweep *sweep, double bottom, double top) {
     const Edge *left = NULL;
-    int winding = 0;
+    int winding = 0, cutting = 0;
     for (size_t i = 0; i < sweep->active.count; i++) {
         const Edge *edge = sweep->active.items[i];
         const Edge *next = i + 1 < sweep->active.count ? sweep->active.items[i + 1] : NULL;
-        winding += edge->winding;
+        *(edge->is_cutter ? &cutting : &winding) += edge->winding;
         if (next && apart(edge, next, bottom) < NEAR && apart(edge, next, top) < NEAR) continue;
-        if (winding && !left) left = edge;
-        if (winding || !left) continue;
+        bool is_inside = winding && !cutting;
+        if (is_inside && !left) left = edge;
+        if (is_inside || !left) continue;
         array_push(&sweep->above, (Gap){.left = left, .right = edge, .bottom_y = bottom});
         left = NULL;
     }
@@ -309,7 +312,8 @@ bool region_fill(Region *region, const Outline *outline, double most_triangles) 
     Sweep sweep = {.region = region};
     choose_grid(&sweep, outline);
     for (size_t i = 0, start = 0; i < outline->ends.count; start = outline->ends.items[i++])
-        add_contour(&sweep, &outline->points.items[start], outline->ends.items[i] - start);
+        add_contour(&sweep, &outline->points.items[start], outline->ends.items[i] - start,
+                    i + outline->cutters >= outline->ends.count);
     bool fits = !sweep.edges.count || run_sweep(&sweep, most_triangles);
     if (fits) smooth_level_rims(region);
     array_free(&sweep.edges);

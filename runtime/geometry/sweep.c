@@ -1,6 +1,7 @@
 #include "runtime/geometry/sweep.h"
 
 #define MOST_MITRED_TURN (PI / 9)
+#define MOST_SMOOTH_FLARE (PI / 5) // where the radius changes its slope by more, the wall is creased
 
 // Where the circle is, and which way it faces.
 typedef struct {
@@ -58,10 +59,15 @@ static Vec3 heading_of(const Sweep *sweep, size_t span, Vec3 otherwise) {
     return vec3_dot(heading, heading) > 0 ? heading : otherwise;
 }
 
-static double slope_of(const Sweep *sweep, size_t span) {
-    double length = vec3_length(span_of(sweep, sweep->knots, span));
-    double rise = sweep->knots[(span + 1) % sweep->count].radius - sweep->knots[span % sweep->count].radius;
+static double slope_of(const Sweep *sweep, const Knot *knots, size_t span) {
+    double length = vec3_length(span_of(sweep, knots, span));
+    double rise = knots[(span + 1) % sweep->count].radius - knots[span % sweep->count].radius;
     return length > 0 ? rise / length : 0;
+}
+
+static bool has_crease_after(const Sweep *sweep, size_t span) {
+    double in = slope_of(sweep, sweep->plan, span), out = slope_of(sweep, sweep->plan, span + 1);
+    return fabs(atan(out) - atan(in)) > MOST_SMOOTH_FLARE;
 }
 
 // The steps in which the corner at the end of a span is rounded; 0 for a mitre.
@@ -147,7 +153,7 @@ static void add_end(Sweeper *sweeper, const Section *section, int way) {
 
 static void add_corner(Sweeper *sweeper, Section section, Turn turn, size_t span) {
     uint32_t steps = corner_steps(sweeper->sweep, span);
-    double slope_in = section.slope, slope_out = slope_of(sweeper->sweep, span + 1);
+    double slope_in = section.slope, slope_out = slope_of(sweeper->sweep, sweeper->sweep->knots, span + 1);
     for (uint32_t i = 0; i <= steps; i++) {
         double share = steps ? (double)i / steps : 0.5;
         Section turned = section_turned(section, turn, share);
@@ -155,6 +161,12 @@ static void add_corner(Sweeper *sweeper, Section section, Turn turn, size_t span
         if (!steps) {
             double stretch = 1 / cos(fmin(turn.angle, PI / 2) / 2) - 1;
             turned.mitre = vec3_scale(vec3_cross(turn.axis, turned.ahead), sqrt(stretch));
+        }
+        if (!steps && has_crease_after(sweeper->sweep, span)) {
+            turned.slope = slope_in;
+            add_ring(sweeper, &turned);
+            sweeper->has_ring = false;
+            turned.slope = slope_out;
         }
         add_ring(sweeper, &turned);
     }
@@ -164,7 +176,7 @@ static Section first_section(const Sweep *sweep) {
     Vec3 ahead = {0, 1, 0};
     for (size_t i = span_count(sweep); i-- > 0;) ahead = heading_of(sweep, i, ahead);
     return (Section){sweep->knots[0].point, ahead, perpendicular(ahead), sweep->knots[0].radius,
-                     .slope = span_count(sweep) ? slope_of(sweep, 0) : 0};
+                     .slope = span_count(sweep) ? slope_of(sweep, sweep->knots, 0) : 0};
 }
 
 // A circle that is carried round a loop comes back turned. This is the roll that makes up for it.
@@ -185,7 +197,7 @@ static Section add_spans(Sweeper *sweeper, Section section, double roll) {
         double share = length > 0 ? vec3_length(span_of(sweep, sweep->knots, i)) / length : 0;
         const Knot *knot = &sweep->knots[(i + 1) % sweep->count];
         section = (Section){knot->point,  section.ahead,     rotated(section.across, section.ahead, roll * share),
-                            knot->radius, section.v + share, .slope = slope_of(sweep, i)};
+                            knot->radius, section.v + share, .slope = slope_of(sweep, sweep->knots, i)};
         if (!has_corner_after(sweep, i)) {
             add_ring(sweeper, &section);
             break;

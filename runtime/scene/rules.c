@@ -106,6 +106,8 @@ static bool check_hole(Vm *vm, const List *hole, size_t index, Span span) {
         if (corner.type == TYPE_SIGNAL) return vm_signal_error(vm, span, "a point in `holes`", corner);
         if (corner.type != TYPE_VEC2)
             return vm_error_at(vm, span, "`holes[%zu]` must hold vec2s, not a %s", index, type_name(corner.type));
+        if (!isfinite(corner.vector[0]) || !isfinite(corner.vector[1]))
+            return vm_error_at(vm, span, "`holes[%zu][%zu]` is NaN or infinite", index, i);
     }
     return list_count(hole) >= 3 ||
            vm_error_at(vm, span, "`holes[%zu]` needs at least 3 points, but has %zu", index, list_count(hole));

@@ -175,6 +175,7 @@ static Mesh *extrude(const Context *context, const Node *node, double height) {
     Value holes = node_value(node, Extrude_holes);
     for (size_t i = 0; holes.type == TYPE_LIST && i < list_count(holes.list); i++)
         add_contour(context, node, Extrude_holes, list_get(holes.list, i).list, -1, &outline);
+    outline.cutters = outline.ends.count - 1;
     double most = pass->vm->host.limits->most[LIMIT_TRIANGLES];
     Mesh *mesh = pass->failed ? NULL : outline_mesh(&outline, height, most);
     outline_free(&outline);
