@@ -13,9 +13,14 @@
 
 #define FUNCTIONS(F)                                                                                                   \
     F(aiCreatePropertyStore)                                                                                           \
-    F(aiSetImportPropertyInteger) F(aiReleasePropertyStore) F(aiImportFileFromMemoryWithProperties)                    \
-        F(aiGetErrorString) F(aiReleaseImport) F(aiGetMaterialFloatArray) F(aiGetMaterialString)                       \
-            F(aiGetMaterialTexture)
+    F(aiSetImportPropertyInteger)                                                                                      \
+    F(aiReleasePropertyStore)                                                                                          \
+    F(aiImportFileFromMemoryWithProperties)                                                                            \
+    F(aiGetErrorString)                                                                                                \
+    F(aiReleaseImport)                                                                                                 \
+    F(aiGetMaterialFloatArray)                                                                                         \
+    F(aiGetMaterialString)                                                                                             \
+    F(aiGetMaterialTexture)
 
 typedef struct {
 #define FIELD(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)

@@ -5,9 +5,9 @@
 #include "runtime/stage/model_node.h"
 #include "runtime/stage/points_node.h"
 #include "runtime/stage/primitive_node.h"
-#include "runtime/stage/text_node.h"
 #include "runtime/stage/surface_node.h"
 #include "runtime/stage/swept_nodes.h"
+#include "runtime/stage/text_node.h"
 
 void lower_shape(const Context *context, const Node *node, Visitor *visitor) {
     Vec3 size = {1, 1, 1};

@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     bool is_hit;
     Hit hit;
-    Float3 world, facet, normal, pos, color;
+    Float3 world, facet, normal, pos, deformed, color;
     Float2 uv;
     float clearance, edge;
 } Sample;
@@ -65,7 +65,7 @@ static inline Affine scaled_at(Vec3 scale, Vec3 origin) {
 static inline Mesh *form_mesh(Form form) {
     return form == FORM_BOX        ? mesh_box()
            : form == FORM_RECT     ? mesh_rect()
-           : form == FORM_CYLINDER ? mesh_cylinder()
+           : form == FORM_CYLINDER ? mesh_primitive(&(Primitive){PRIMITIVE_CYLINDER, {1, 1}, false, {1, 1}})
                                    : NULL;
 }
 
@@ -111,8 +111,15 @@ static inline void scene_destroy(Scene *scene) {
 
 static inline Sample describe(const World *world, const Rays *rays, Hit hit, Inputs wanted) {
     Sample s = {.is_hit = true, .hit = hit};
-    Surfaces out = {COMPONENTS(s.world), COMPONENTS(s.facet), COMPONENTS(s.normal), &s.clearance,
-                    COMPONENTS(s.pos),   {&s.uv.x, &s.uv.y},  COMPONENTS(s.color),  &s.edge};
+    Surfaces out = {.world = COMPONENTS(s.world),
+                    .facet = COMPONENTS(s.facet),
+                    .normal = COMPONENTS(s.normal),
+                    .clearance = &s.clearance,
+                    .pos = COMPONENTS(s.pos),
+                    .deformed = COMPONENTS(s.deformed),
+                    .uv = {&s.uv.x, &s.uv.y},
+                    .color = COMPONENTS(s.color),
+                    .edge = &s.edge};
     world_surfaces(world, rays, &hit, &(uint32_t){0}, 1, wanted, &out);
     return s;
 }
