@@ -28,7 +28,8 @@ static Solid *refined_solid(const Captive *captive, const Gauge *gauge, uint64_t
 bool captive_refine(Captive *captive) {
     Solid *solid = captive->placed.solid;
     if (!solid->shape.mesh || solid->is_tessellated || !(captive->context.detail > 0)) return true;
-    Gauge gauge = gauge_of(&captive->placed.transform, captive->context.detail);
+    Affine steady = context_steadied(&captive->context, &captive->placed.transform);
+    Gauge gauge = gauge_of(&steady, captive->context.detail);
     uint64_t digest = hash_bytes(hash_mix(solid->digest, Group_detail), &gauge, sizeof gauge);
     solid = solid_find(&captive->context, digest);
     captive->placed.solid = solid ? solid : refined_solid(captive, &gauge, digest);
@@ -53,9 +54,9 @@ static Context pliant_root(const Context *context) {
     Context root = *context;
     root.transform = AFFINE_IDENTITY;
     root.is_pliant = true;
+    root.has_drifted = false;
     // Rounded, so that the noise in a turning parent's transform does not change the tessellation.
-    double stretch = affine_stretch(&context->transform);
-    if (stretch > 0 && root.detail > 0) root.detail = fmax((float)(root.detail / stretch), FLT_MIN);
+    if (root.detail > 0) root.detail = fmax((float)(root.detail / context_detail_from(context, 1)), FLT_MIN);
     return root;
 }
 
@@ -76,6 +77,8 @@ void captive_visit(const Captive *captive, const Context *context, Visitor *visi
     Context own = captive->context;
     own.transform = affine_mul(&context->transform, &own.transform);
     own.is_pliant = context->is_pliant;
+    own.has_drifted = context->has_drifted;
+    own.steadying = context->steadying;
     own.detail = context_detail_from(context, own.detail);
     Placed placed = captive->placed;
     placed.transform = affine_mul(&context->transform, &placed.transform);

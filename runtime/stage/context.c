@@ -132,13 +132,26 @@ static double read_frame_number(const Context *context, const Node *node, Proper
     return read_number(&frame, node, id);
 }
 
+// `moved` is the node's transform in this sample. One that flattens cannot be undone.
+static void steady(Context *context, const Node *node, const Affine *moved) {
+    if (!isnormal(affine_determinant(moved))) return;
+    Context frame = context_of_frame(context);
+    Affine local = placement_now(&frame, node), parent = context_steadied(context, &context->transform);
+    Affine wanted = affine_mul(&parent, &local), back = affine_inverse(moved);
+    context->steadying = affine_mul(&wanted, &back);
+    context->has_drifted = true;
+}
+
 static void enter_placement(Context *context, const Node *node) {
     Affine local = placement_now(context, node);
     if (pass_recover(context->pass)) {
         Context frame = context_of_frame(context);
         local = placement_now(&frame, node);
     }
-    context->transform = affine_mul(&context->transform, &local);
+    Affine moved = affine_mul(&context->transform, &local);
+    if (context->pass->is_sample && (context->is_pliant || context->detail > 0) && context_node_moves(context, node))
+        steady(context, node, &moved);
+    context->transform = moved;
 }
 
 static void enter_clock(Context *context, const Node *node) {

@@ -37,7 +37,10 @@ typedef struct {
     // Something above will bend the shapes here, so each must be a mesh, and primitives evenly tessellated.
     bool is_pliant;
     double detail; // their longest edge then, in the space where the walk began; 0 lets each choose a smooth one
-    bool moves;    // a node on the way here moves, changes or comes and goes
+    // In a sample, what has moved since there was a `detail` or pliancy is undone by `steadying`, applied last.
+    bool has_drifted;
+    Affine steadying;
+    bool moves; // a node on the way here moves, changes or comes and goes
 } Context;
 
 // Starts a pass, and gives the context at its root.
@@ -65,9 +68,15 @@ static inline Context context_of_frame(const Context *context) {
     return frame;
 }
 
+// A transform into the walk's space as it is at the frame's time. Tessellation goes by it, to hold through a shutter.
+static inline Affine context_steadied(const Context *context, const Affine *transform) {
+    return context->has_drifted ? affine_mul(&context->steadying, transform) : *transform;
+}
+
 // A `detail` in the context's own space, as a value for Context.detail.
 static inline double context_detail_from(const Context *context, double detail) {
-    double stretch = affine_stretch(&context->transform);
+    Affine steady = context_steadied(context, &context->transform);
+    double stretch = affine_stretch(&steady);
     return stretch > 0 ? detail * stretch : detail;
 }
 

@@ -11,7 +11,7 @@ static double shear_allowance(const Affine *m) {
 }
 
 Fineness fineness_of(const Context *context, const Node *node, Vec3 size, double cells) {
-    const Affine *m = &context->transform;
+    const Affine steady = context_steadied(context, &context->transform), *m = &steady;
     Vec3 stretch = {vec3_length(m->x), vec3_length(m->y), vec3_length(m->z)}, extent = vec3_mul(size, stretch);
     double longest = fmax(extent.x, fmax(extent.y, extent.z));
     double density = context->detail > 0 ? sqrt(2) * shear_allowance(m) / context->detail
