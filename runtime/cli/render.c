@@ -3,8 +3,7 @@
 #include "runtime/cli/output.h"
 #include "runtime/cli/save.h"
 #include "runtime/cli/session.h"
-#include "runtime/render/canvas.h"
-#include "runtime/render/develop.h"
+#include "runtime/render/composite.h"
 #include "runtime/system/usage.h"
 
 #include <inttypes.h>
@@ -112,22 +111,12 @@ static bool on_progress(void *context, double share) {
     return !interrupt_signal;
 }
 
-// Canvases are shown as they were written, so what lies beneath them has to be tone mapped first.
-static bool draw_layers(Job *job, const Snapshot *snapshot, RenderReport *report) {
-    Image *image = output_image(job->output);
-    if (snapshot->is_flat)
-        image_clear(image, job->film->transparent ? 0 : 1);
-    else if (!renderer_draw(job->renderer, snapshot, image, report, on_progress, job))
-        return false;
-    if (snapshot->canvas_count == 0) return true;
-    if (!snapshot->is_flat && output_is_for_display(job->output)) develop_tones(image, job->film);
-    return canvas_draw(job->session->pool, snapshot, image, report, on_progress, job);
-}
-
 static bool draw(Job *job, const Snapshot *snapshot) {
     RenderReport report = {0};
     double start = clock_seconds();
-    if (!draw_layers(job, snapshot, &report)) return false;
+    bool for_display = output_is_for_display(job->output);
+    if (!composite_draw(job->renderer, snapshot, for_display, output_image(job->output), &report, on_progress, job))
+        return false;
     job->stats.render_seconds += clock_seconds() - start;
     job->stats.rays += report.rays;
     if (report.saw_nan && !job->warned_of_nan) {
@@ -145,7 +134,7 @@ static bool render_frame(Job *job, int frame) {
     job->stats.build_seconds += clock_seconds() - start;
     session_report(job->session);
     fflush(job->session->printed);
-    return snapshot && draw(job, snapshot) && output_submit(job->output, frame, snapshot->canvas_count > 0);
+    return snapshot && draw(job, snapshot) && output_submit(job->output, frame, composite_has_tones(snapshot));
 }
 
 static bool render_frames(Job *job) {

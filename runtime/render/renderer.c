@@ -54,6 +54,8 @@ void renderer_destroy(Renderer *renderer) {
     free(renderer);
 }
 
+Pool *renderer_pool(const Renderer *renderer) { return renderer->pool; }
+
 static Wavefront *wavefront_of(Renderer *renderer, int thread) {
     if (!renderer->wavefronts[thread]) {
         renderer->wavefronts[thread] = mem_aligned(1, sizeof(Wavefront));

@@ -20,6 +20,7 @@ typedef struct {
 
 Renderer *renderer_create(Pool *pool);
 void renderer_destroy(Renderer *renderer);
+Pool *renderer_pool(const Renderer *renderer);
 // Fills `image`, which has the film's size. `progress` may be NULL. False if it was stopped.
 bool renderer_draw(Renderer *renderer, const Snapshot *snapshot, Image *image, RenderReport *report,
                    RenderProgress *progress, void *context);

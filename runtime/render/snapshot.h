@@ -51,6 +51,21 @@ typedef struct {
     Float3 size; // @pos is the point in the shape's space times this, so that shapes of every size share one mesh
 } Look;
 
+// One shape of an overlay.
+typedef struct {
+    Layer *layer; // of it alone
+    Bounds bounds;
+} Figure;
+
+// Shapes laid over the picture and its canvases, seen straight down -Z. The picture spans -1 to 1 in Y.
+typedef struct {
+    const Figure *figures; // of two at one depth, the later is on top
+    size_t figure_count;
+    const Look *looks;
+    const Material *materials;
+    float opacity; // of the whole
+} Overlay;
+
 typedef struct {
     Film film;
     double time;
@@ -65,5 +80,7 @@ typedef struct {
     size_t look_count, material_count, sun_count, lamp_count;
     const Canvas *canvases; // the lowest first
     size_t canvas_count;
-    bool is_flat; // the canvases are all that there is to see
+    const Overlay *overlays; // the same
+    size_t overlay_count;
+    bool is_flat; // nothing beneath the canvases is to be seen
 } Snapshot;

@@ -172,6 +172,11 @@ void arrange(Arrangement *arrangement, const Context *context, const Node *scene
     map_free(&arranger.first_looks);
 }
 
+void arrange_contents(Arrangement *arrangement, const Context *context, const Node *node, Wardrobe wardrobe) {
+    Arranger arranger = {.visitor.shape = arrange_shape, .arrangement = arrangement, .wardrobe = wardrobe};
+    walk_contents(context, node, &arranger.visitor);
+}
+
 void arrangement_build(Arrangement *arrangement, const Motion *motions, Pass *pass, Span span) {
     if (arrangement->layer || !arrangement->instances.count || pass->failed) return;
     arrangement->layer =

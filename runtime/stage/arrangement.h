@@ -27,6 +27,8 @@ void count_uses(const Node *node, Map *uses);
 
 // Fills an empty arrangement. Errors go to the pass.
 void arrange(Arrangement *arrangement, const Context *context, const Node *scene, WalkFilter filter, Wardrobe wardrobe);
+// Adds all the shapes that a node holds, in order and one instance each. `context` is the node's own.
+void arrange_contents(Arrangement *arrangement, const Context *context, const Node *node, Wardrobe wardrobe);
 // The bounds, in its own space, of a rigid group that `arrange` makes one instance of; NULL for any other.
 const Bounds *merged_group_bounds(const Context *context, const Node *node, const Map *uses);
 // Whether rays can reach all of a placed box.

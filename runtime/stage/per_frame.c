@@ -26,7 +26,9 @@ static void tally_contents(const Context *parent, const Node *node, double level
     Pass *pass = context.pass;
     pass->studio->per_frame_nesting++;
     const Contents *contents = node->kind->id == KIND_PerFrame ? contents_of(&context, node) : NULL;
+    bool had_light = tally->has_light;
     for (uint32_t i = 0; i < node->child_count; i++) tally_contents(&context, node->children[i], level + 1, tally);
+    if (node->kind->id == KIND_Overlay) tally->has_light = had_light;
     pass->studio->per_frame_nesting--;
     if (!contents) return;
     tally->weight += contents->tally.weight;

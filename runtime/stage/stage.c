@@ -4,6 +4,7 @@
 #include "runtime/stage/film.h"
 #include "runtime/stage/fixtures.h"
 #include "runtime/stage/framing.h"
+#include "runtime/stage/overlays.h"
 #include "runtime/stage/per_frame.h"
 #include "runtime/stage/shutter.h"
 #include "runtime/stage/volumes.h"
@@ -25,6 +26,7 @@ struct Stage {
 
     Volumes volumes;
     Fixtures fixtures;
+    Overlays overlays;
     Camera framing;
     bool has_framing;
 };
@@ -56,6 +58,7 @@ void stage_destroy(Stage *stage) {
     arrangement_free(&stage->still);
     palette_free(&stage->palette, stage->vm);
     fixtures_free(&stage->fixtures, stage->vm);
+    overlays_free(&stage->overlays, stage->vm);
     volumes_free(&stage->volumes);
     array_free(&stage->looks);
     map_free(&stage->uses);
@@ -90,6 +93,7 @@ static void prepare(Stage *stage, const Context *root) {
     const Node *trees[] = {stage->scene, stage->studio_light.node};
     fixtures_gather(&stage->fixtures, root, trees, stage->studio_light.type == TYPE_NODE ? 2 : 1);
     volumes_gather(&stage->volumes, root, stage->scene);
+    overlays_gather(&stage->overlays, root, stage->scene);
     assets_trim(&root->pass->studio->assets, stage->vm);
 }
 
@@ -120,6 +124,7 @@ const Snapshot *stage_snapshot(Stage *stage, double time) {
     fixtures_follow_camera(&stage->fixtures, &root, open);
     arrangement_build(&stage->still, NULL, &pass, stage->scene->span);
     arrangement_build(&stage->moving, NULL, &pass, stage->scene->span);
+    overlays_show(&stage->overlays, &pass, stage->scene->span, snapshot);
     snapshot->medium = volumes_finish(&stage->volumes, &pass);
     if (!pass_end(&pass, stage->scene->span) || !choose_camera(stage)) return NULL;
     palette_update(&stage->palette, stage->vm, time);
