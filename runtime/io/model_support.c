@@ -1,11 +1,10 @@
 #include "runtime/io/model_support.h"
 
 #include "lang/base/hash.h"
+#include "runtime/io/companion.h"
 #include "runtime/math/srgb.h"
 #include "runtime/system/path.h"
 
-#include <dirent.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 uint32_t welder_number(Welder *welder, VertexKey key) {
@@ -74,32 +73,12 @@ static bool is_regular_file(const char *path) {
     return !stat(path, &status) && S_ISREG(status.st_mode);
 }
 
-// Respells the last part of the path as the folder has it. Of several spellings it takes the first in byte order.
-static void take_case_from_folder(const char *full_path, char *name) {
-    char *folder_path = path_beside(full_path, ".");
-    DIR *folder = opendir(folder_path);
-    free(folder_path);
-    if (!folder) return;
-    bool is_found = false;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (strcasecmp(entry->d_name, name) != 0 || (is_found && strcmp(entry->d_name, name) > 0)) continue;
-        memcpy(name, entry->d_name, strlen(name));
-        is_found = true;
-    }
-    closedir(folder);
-}
-
-static char *try_file(const ModelReading *reading, const char *naming_file, const char *name) {
-    char *path = path_beside(naming_file, name), *full = path_beside(reading->path, path);
-    if (!is_regular_file(full)) {
-        take_case_from_folder(full, path + (path_name(path) - path));
-        free(full);
-        full = path_beside(reading->path, path);
-    }
-    if (!is_regular_file(full)) {
-        free(path);
-        path = NULL;
-    }
+// The path from the model's folder, or NULL.
+static char *try_file(const ModelReading *reading, const char *folder, const char *name) {
+    char *relative = path_beside(folder, name), *full = companion_path(reading->path, relative);
+    size_t prefix = (size_t)(path_name(reading->path) - reading->path);
+    char *path = is_regular_file(full) ? mem_string(full + (strncmp(full, reading->path, prefix) ? 0 : prefix)) : NULL;
+    free(relative);
     free(full);
     return path;
 }
@@ -108,11 +87,11 @@ char *model_find_file(const ModelReading *reading, const char *naming_file, cons
     size_t length = strlen(written), quotes = length > 1 && written[0] == '"' && written[length - 1] == '"';
     char *name = mem_string(written + quotes);
     name[length - 2 * quotes] = '\0';
-    for (char *slash = name; (slash = strchr(slash, '\\'));) *slash = '/';
+    const char *bare = name + strlen(name);
+    while (bare > name && !strchr("/\\", bare[-1])) bare--;
     char *path = try_file(reading, naming_file, name);
-    if (!path) path = try_file(reading, "", name);
-    if (!path) path = try_file(reading, naming_file, path_name(name));
-    if (!path) path = try_file(reading, "textures/", path_name(name));
+    if (!path) path = try_file(reading, naming_file, bare);
+    if (!path) path = try_file(reading, "textures/", bare);
     free(name);
     return path;
 }
