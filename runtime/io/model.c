@@ -1,5 +1,6 @@
 #include "runtime/io/model.h"
 
+#include "runtime/io/scanner.h"
 #include "runtime/system/path.h"
 
 #include <string.h>
@@ -91,10 +92,7 @@ static const struct {
 
 static bool opens_with(const char *text, const char *opening) { return !strncasecmp(text, opening, strlen(opening)); }
 
-static const char *first_content(const char *bytes) {
-    if (opens_with(bytes, "\xef\xbb\xbf")) bytes += 3;
-    return bytes + strspn(bytes, " \t\r\n");
-}
+static const char *after_space(const char *text) { return text + strspn(text, " \t\r\n"); }
 
 static const Format *find_format(const char *content, const char *path) {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
@@ -105,22 +103,30 @@ static const Format *find_format(const char *content, const char *path) {
 }
 
 static bool opens_like_obj(const char *content) {
-    while (*content == '#') content = first_content(content + strcspn(content, "\r\n"));
+    while (*content == '#') content = after_space(content + strcspn(content, "\r\n"));
     return opens_with(content, "v ") || opens_with(content, "mtllib ") || opens_with(content, "o ") ||
            opens_with(content, "g ");
 }
 
-static bool read_any_format(ModelReading *reading) {
-    // Its first 80 bytes are free text, which may look like any other format.
-    if (is_binary_stl(reading->bytes, reading->length)) return read_stl(reading);
-    const char *content = first_content(reading->bytes);
-    if (content == reading->bytes + reading->length) return model_problem(reading, "it is empty");
+// `text` is the file's, decoded if it is UTF-16.
+static bool read_by_opening(ModelReading *reading, const Scanner *text) {
+    const char *content = after_space(text->start);
+    if (content >= text->end) return model_problem(reading, "it is empty");
     for (size_t i = 0; i < COUNT_OF(strangers); i++)
         if (opens_with(content, strangers[i].opening)) return model_problem(reading, "%s", strangers[i].problem);
     const Format *format = find_format(content, reading->path);
     if (!format && opens_like_obj(content)) return read_obj(reading);
     if (!format) return model_problem(reading, "it is not a glTF, GLB, OBJ, PLY, STL, FBX or Collada file");
     return format->read(reading);
+}
+
+static bool read_any_format(ModelReading *reading) {
+    // Its first 80 bytes are free text, which may look like any other format.
+    if (is_binary_stl(reading->bytes, reading->length)) return read_stl(reading);
+    Scanner text = scanner_open(reading->bytes, reading->length, &reading->problem);
+    bool ok = read_by_opening(reading, &text);
+    scanner_close(&text);
+    return ok;
 }
 
 // What every reader's result must satisfy

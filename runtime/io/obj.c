@@ -17,6 +17,7 @@ typedef struct {
     Map nodes, materials, libraries; // by the hash of a name
     ARRAY(Word) material_names;
     bool has_all_libraries;
+    bool has_other_elements; // lines, points or curves, which use vertices too
     struct {
         size_t count;      // that the faces need, since they may come before what they use
         const char *place; // of the corner that needs it
@@ -192,9 +193,14 @@ static bool skip_statement(Obj *obj) {
     return true;
 }
 
+static bool skip_element(Obj *obj) {
+    obj->has_other_elements = true;
+    return skip_statement(obj);
+}
+
 static bool skip_free_form(Obj *obj) {
     model_warning(obj->reading, "its free-form curves and surfaces are left out; export them as polygons");
-    return skip_statement(obj);
+    return skip_element(obj);
 }
 
 static const struct {
@@ -211,8 +217,8 @@ static const struct {
     {"usemtl", read_material},
     {"mtllib", read_library},
     {"fo", read_face},
-    {"l", skip_statement},
-    {"p", skip_statement},
+    {"l", skip_element},
+    {"p", skip_element},
     {"vp", skip_statement},
     {"vc", skip_statement},
     {"mg", skip_statement},
@@ -274,6 +280,25 @@ static bool read_statements(Obj *obj) {
            model_problem(obj->reading, "it has %zu vertices but no faces", obj->faces.points.count);
 }
 
+static size_t count_unused_points(const ObjFaces *faces) {
+    bool *is_used = mem_zeroed(faces->points.count, sizeof *is_used);
+    for (size_t i = 0; i < faces->corners.count; i++) is_used[faces->corners.items[i].words[OBJ_POINT]] = true;
+    size_t unused = 0;
+    for (size_t i = 0; i < faces->points.count; i++) unused += !is_used[i];
+    free(is_used);
+    return unused;
+}
+
+// All that shows of a cut among the faces is the vertices that it strands. Whole scans have some stray ones too, so it
+// takes a second sign: the last vertex is one of them, or the last line has no break.
+static void warn_of_lost_faces(Obj *obj) {
+    size_t count = obj->faces.points.count;
+    bool looks_whole = obj->needed[OBJ_POINT].count == count && strchr("\r\n", obj->scanner.end[-1]);
+    size_t unused = looks_whole || obj->has_other_elements ? 0 : count_unused_points(&obj->faces);
+    if (unused)
+        model_warning(obj->reading, "no face uses %zu of its %zu vertices, so it may be cut short", unused, count);
+}
+
 static int material_called(Obj *obj, Word name) {
     const MapEntry *entry = map_find(&obj->materials, mtl_key(name));
     if (entry) return (int)entry->number;
@@ -295,6 +320,7 @@ bool read_obj(ModelReading *reading) {
                .has_all_libraries = true};
     obj.scanner.has_comments = obj.scanner.has_continuations = true;
     bool ok = read_statements(&obj);
+    if (ok) warn_of_lost_faces(&obj);
     for (size_t i = 0; ok && i < obj.faces.runs.count; i++) {
         int *material = &obj.faces.runs.items[i].material;
         if (*material != MODEL_NONE) *material = material_called(&obj, obj.material_names.items[*material]);
