@@ -16,7 +16,7 @@ enum { DRAFT_SAMPLES = 4, DRAFT_BOUNCES = 1 };
 
 typedef struct {
     size_t frames;
-    double script_seconds, build_seconds, render_seconds;
+    double script_seconds, build_seconds, embree_seconds, render_seconds;
     uint64_t rays;
 } Stats;
 
@@ -152,13 +152,15 @@ static bool encode_stats(const void *content, FILE *stream) {
     const Stats *stats = content;
     return fprintf(stream,
                    "{\n  \"frames\": %zu,\n  \"script_seconds\": %.6f,\n  \"build_seconds\": %.6f,\n"
-                   "  \"render_seconds\": %.6f,\n  \"rays\": %" PRIu64 ",\n  \"peak_bytes\": %" PRIu64 "\n}\n",
-                   stats->frames, stats->script_seconds, stats->build_seconds, stats->render_seconds, stats->rays,
-                   peak_memory_bytes()) > 0;
+                   "  \"embree_seconds\": %.6f,\n  \"render_seconds\": %.6f,\n"
+                   "  \"rays\": %" PRIu64 ",\n  \"peak_bytes\": %" PRIu64 "\n}\n",
+                   stats->frames, stats->script_seconds, stats->build_seconds, stats->embree_seconds,
+                   stats->render_seconds, stats->rays, peak_memory_bytes()) > 0;
 }
 
 static bool write_stats(Job *job) {
     const char *path = job->options->stats;
+    job->stats.embree_seconds = stage_embree_seconds(job->session->stage);
     int error = path ? save_file(path, encode_stats, &job->stats) : 0;
     return !error || save_error(path, error, &job->session->diags);
 }

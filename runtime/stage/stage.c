@@ -7,6 +7,7 @@
 #include "runtime/stage/overlays.h"
 #include "runtime/stage/per_frame.h"
 #include "runtime/stage/shutter.h"
+#include "runtime/stage/studio.h"
 #include "runtime/stage/volumes.h"
 
 struct Stage {
@@ -70,6 +71,8 @@ void stage_destroy(Stage *stage) {
 Film *stage_film(Stage *stage) { return &stage->snapshot.film; }
 
 int stage_frame_count(const Stage *stage) { return film_frame_count(&stage->snapshot.film); }
+
+double stage_embree_seconds(const Stage *stage) { return tracer_seconds(stage->vm->host.studio->tracer); }
 
 static void rearrange(Stage *stage, Arrangement *arrangement, const Context *root, WalkFilter filter) {
     arrangement_free(arrangement);

@@ -15,6 +15,8 @@ void stage_destroy(Stage *stage);
 Film *stage_film(Stage *stage);
 // 1 for a still.
 int stage_frame_count(const Stage *stage);
+// The wall-clock time that Embree has spent building for the stage's VM so far.
+double stage_embree_seconds(const Stage *stage);
 
 // Finds the mistakes that a snapshot at this time would, without arranging anything for rays.
 bool stage_check(Stage *stage, double time);

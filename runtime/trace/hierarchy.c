@@ -1,5 +1,6 @@
 #include "runtime/trace/hierarchy.h"
 
+#include "runtime/system/usage.h"
 #include "runtime/trace/ellipsoid.h"
 
 #include <stdio.h>
@@ -8,6 +9,7 @@ struct Tracer {
     RTCDevice device; // NULL until it is needed
     int threads;
     const char *error;
+    double seconds;
 };
 
 Tracer *tracer_create(int threads) { return mem_copy(&(Tracer){.threads = threads, .error = ""}, 1, sizeof(Tracer)); }
@@ -18,6 +20,8 @@ void tracer_destroy(Tracer *tracer) {
 }
 
 const char *tracer_error(const Tracer *tracer) { return tracer->error; }
+
+double tracer_seconds(const Tracer *tracer) { return tracer->seconds; }
 
 static bool tracer_succeeded(Tracer *tracer) {
     switch (rtcGetDeviceError(tracer->device)) {
@@ -112,7 +116,9 @@ bool hierarchy_build(Hierarchy *hierarchy, Tracer *tracer) {
     // Not RTC_SCENE_FLAG_ROBUST: it slows every ray, to catch the few in 100,000 that slip between distant triangles.
     hierarchy->scene = rtcNewScene(tracer->device);
     attach_all(hierarchy, tracer->device);
+    double start = clock_seconds();
     rtcCommitScene(hierarchy->scene);
+    tracer->seconds += clock_seconds() - start;
     if (!tracer_succeeded(tracer)) return false;
     hierarchy->bounds = scene_bounds(hierarchy->scene);
     return true;

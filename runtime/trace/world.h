@@ -60,3 +60,5 @@ bool layer_moves(const Layer *layer);
 void layer_destroy(Layer *layer);
 const Instance *layer_instances(const Layer *layer, size_t *count);
 const char *tracer_error(const Tracer *tracer);
+// The wall-clock time that Embree has spent building so far.
+double tracer_seconds(const Tracer *tracer);

@@ -92,12 +92,17 @@ class Settings(support.AnimTest):
     def test_stats(self):
         self.anim(self.write("a.anim", STILL), "--stats", "logs/stats.json")
         stats = json.loads(self.read("logs/stats.json"))
-        self.assertEqual(list(stats),
-                         ["frames", "script_seconds", "build_seconds", "render_seconds", "rays", "peak_bytes"])
+        self.assertEqual(list(stats), ["frames", "script_seconds", "build_seconds", "embree_seconds", "render_seconds",
+                                       "rays", "peak_bytes"])
         self.assertEqual(stats["frames"], 1)
         self.assertGreaterEqual(stats["rays"], 16 * 10 * 2)
         self.assertGreater(stats["peak_bytes"], 1e6)
         self.assertGreater(stats["render_seconds"], 0)
+
+    def test_stats_give_embrees_share_of_the_build(self):
+        self.anim(self.write("a.anim", STILL + "Torus {}"), "--stats", "stats.json")
+        stats = json.loads(self.read("stats.json"))
+        self.assertTrue(0 < stats["embree_seconds"] < stats["build_seconds"], stats)
 
     def test_nan_is_one_warning(self):
         self.write("a.anim", "Film { size: (8, 8), samples: 1, duration: 1s }\nSphere { color: sqrt(@pos.x - 9) }")
