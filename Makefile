@@ -3,6 +3,7 @@
 # make demo       renders the robot arm into build/demo/
 # make test       runs the tests; ONLY="word ..." picks some by name
 # make sanitize   runs them under ASan and UBSan
+# make bench      measures speed and memory against their targets; ONLY picks topics
 # make lint       checks the format, and treats every warning as an error
 # make install    copies anim to $(DESTDIR)$(PREFIX)/bin
 # make clean      removes build/
@@ -31,9 +32,11 @@ PACKAGES := \
     build:libassimp-dev:assimp/cimport.h \
     test:libcmocka-dev:cmocka.h \
     test:python3:$(PYTHON) \
+    bench:assimp-utils:assimp \
     lint:clang-format:clang-format \
     lint:clang-tidy:clang-tidy \
-    lint:flake8:flake8
+    lint:flake8:flake8 \
+    lint:mypy:mypy
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(CPPFLAGS)
@@ -54,7 +57,7 @@ UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
 # These goals leave their building to another make, which starts once the packages are there. Two of them at once
 # would write the same files.
-ERRANDS := deps demo test sanitize lint clean
+ERRANDS := deps demo test sanitize bench lint clean
 ifneq ($(filter $(ERRANDS),$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
@@ -159,10 +162,16 @@ test: deps
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
 
+bench:
+	$(call install_packages,build test bench)
+	@$(MAKE) all
+	$(PYTHON) -B tests/bench/run.py --build $(BUILD) $(ONLY)
+
 lint:
 	$(call install_packages,build test lint)
 	@clang-format --dry-run --Werror $(SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES) $(HEADERS)
 	flake8 tests
+	mypy --strict --cache-dir $(BUILD)/mypy tests/bench
 	@$(MAKE) tidy BUILD=$(BUILD)/lint
 
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES))

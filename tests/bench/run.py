@@ -1,0 +1,55 @@
+#!/usr/bin/env python3
+"""Prints each figure beside its target. A topic is a file bench_TOPIC.py here, whose figures(bench) yields Figures."""
+
+import argparse
+import importlib
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import Bench, Failure, Figure
+
+HERE = Path(__file__).resolve().parent
+
+
+def row(figure: Figure) -> str:
+    value = f"{figure.value:.0f}" if figure.value >= 100 else f"{figure.value:#.3g}"
+    verdict = "" if not figure.target() else "ok" if figure.is_met() else "MISSED"
+    return f"  {figure.name:<60} {value:>8} {figure.unit:<5} {figure.target():<14} {verdict}".rstrip()
+
+
+def run_topic(topic: str, build: Path, runs: int) -> bool:
+    """True if every target is met."""
+    print(topic, flush=True)
+    all_met = True
+    with tempfile.TemporaryDirectory(prefix="anim-bench-") as folder:
+        try:
+            for figure in importlib.import_module(f"bench_{topic}").figures(Bench(build / "anim", Path(folder), runs)):
+                print(row(figure), flush=True)
+                all_met &= figure.is_met()
+        except (Failure, OSError) as error:
+            print(f"  FAILED: {error}", flush=True)
+            return False
+    return all_met
+
+
+def main() -> int:
+    topics = sorted(path.stem.removeprefix("bench_") for path in HERE.glob("bench_*.py"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help=f"run only the topics that hold one of these: {', '.join(topics)}")
+    parser.add_argument("--build", type=Path, default=HERE.parents[1] / "build", help="the folder that make built into")
+    parser.add_argument("--runs", type=int, default=3, help="take the fastest of this many runs (default: 3)")
+    options = parser.parse_args()
+    if options.runs < 1:
+        parser.error("--runs must be 1 or more")
+    for word in options.words:
+        if not any(word in topic for topic in topics):
+            parser.error(f"no topic holds `{word}`; there are: {', '.join(topics)}")
+
+    chosen = [topic for topic in topics if not options.words or any(word in topic for word in options.words)]
+    results = [run_topic(topic, options.build.resolve(), options.runs) for topic in chosen]
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
