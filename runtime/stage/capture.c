@@ -2,6 +2,7 @@
 
 #include "lang/base/hash.h"
 #include "runtime/geometry/refine.h"
+#include "runtime/stage/fineness.h"
 #include "runtime/stage/mesh_node.h"
 
 #include <float.h>
@@ -25,11 +26,23 @@ static Solid *refined_solid(const Captive *captive, const Gauge *gauge, uint64_t
     return fine;
 }
 
+// The longest edge, or 0 to leave the mesh alone. Outlines are built with the fewest triangles, so they choose one.
+static double detail_of(const Captive *captive, const Affine *m) {
+    const Placed *placed = &captive->placed;
+    bool is_outline = placed->node->kind->id == KIND_Extrude || placed->node->kind->id == KIND_Text;
+    if (captive->context.detail > 0 || !is_outline || !solid_triangles(placed->solid)) return captive->context.detail;
+    Vec3 size = vec3_sub(placed->solid->bounds.max, placed->solid->bounds.min);
+    double longest = fmax(size.x * vec3_length(m->x), fmax(size.y * vec3_length(m->y), size.z * vec3_length(m->z)));
+    return sqrt(2) * longest / SOLID_CELLS;
+}
+
 bool captive_refine(Captive *captive) {
     Solid *solid = captive->placed.solid;
-    if (!solid->shape.mesh || solid->is_tessellated || !(captive->context.detail > 0)) return true;
+    if (!solid->shape.mesh || solid->is_tessellated) return true;
     Affine steady = context_steadied(&captive->context, &captive->placed.transform);
-    Gauge gauge = gauge_of(&steady, captive->context.detail);
+    double detail = detail_of(captive, &steady);
+    if (!(detail > 0)) return true;
+    Gauge gauge = gauge_of(&steady, detail);
     uint64_t digest = hash_bytes(hash_mix(solid->digest, Group_detail), &gauge, sizeof gauge);
     solid = solid_find(&captive->context, digest);
     captive->placed.solid = solid ? solid : refined_solid(captive, &gauge, digest);
