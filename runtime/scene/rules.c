@@ -36,8 +36,15 @@ static bool check_turning(Vm *vm, const Node *node) {
     return check_not_zero(vm, node, Group_forward) && check_not_zero(vm, node, Group_up);
 }
 
+// A `per_frame` has the trait whatever it turns out to hold.
+static bool holds_volume(const Node *node) {
+    for (uint32_t i = 0; (node->traits & TRAIT_VOLUME) && i < node->child_count; i++)
+        if (holds_volume(node->children[i])) return true;
+    return node->kind->id != KIND_PerFrame && (node->traits & node->kind->traits & TRAIT_VOLUME);
+}
+
 static bool check_no_volume(Vm *vm, const Node *node, PropertyId id) {
-    if (!node_has_common(node, id) || !(node->traits & TRAIT_VOLUME)) return true;
+    if (!node_has_common(node, id) || !holds_volume(node)) return true;
     vm_error_at(vm, node_span(node, id), "`%s` moves surfaces, and a Volume has none", property_specs[id].name);
     return diag_hint(vm->host.diags, "warp its formula instead, as in `density: at(cloud, pos: twist(@pos, -90))`");
 }
