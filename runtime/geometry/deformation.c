@@ -167,21 +167,13 @@ static void reverse_triangles(Mesh *mesh) {
     }
 }
 
-// NULL if the placement flattens, and there is no way back.
-static Affine *way_back(const Mesh *input, const Affine *placement) {
-    if (!isnormal(affine_determinant(placement))) return NULL;
-    Affine back = affine_inverse(placement);
-    if (input->to_own) back = affine_mul(input->to_own, &back);
-    return mem_copy(&back, 1, sizeof back);
-}
-
 static Mesh *finish(const Work *work) {
     Mesh *mesh = mem_copy(work->base, 1, sizeof *mesh);
     mesh->lender = work->base;
     mesh->points = work->points;
     mesh->normals = work->normals;
     mesh->rest = (Float3 *)mesh_rest(work->base);
-    mesh->to_own = way_back(work->input, work->placement);
+    mesh->to_own = mesh_way_back(work->input, work->placement);
     if (work->is_mirrored) reverse_triangles(mesh);
     return mesh;
 }

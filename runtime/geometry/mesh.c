@@ -92,3 +92,10 @@ bool mesh_same_topology(const Mesh *a, const Mesh *b) {
     }
     return true;
 }
+
+Affine *mesh_way_back(const Mesh *mesh, const Affine *placement) {
+    if (!isnormal(affine_determinant(placement))) return NULL;
+    Affine back = affine_inverse(placement);
+    if (mesh->to_own) back = affine_mul(mesh->to_own, &back);
+    return mem_copy(&back, 1, sizeof back);
+}

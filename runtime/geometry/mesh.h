@@ -44,6 +44,8 @@ void mesh_smooth(Mesh *mesh);
 // Whether one mesh can be blended into the other: both have normals or neither has, and they have the same facets,
 // however those are cut into triangles.
 bool mesh_same_topology(const Mesh *a, const Mesh *b);
+// A new `to_own` for a copy of the mesh whose points have been placed. NULL if the placement flattens.
+Affine *mesh_way_back(const Mesh *mesh, const Affine *placement);
 
 static inline const Float3 *mesh_rest(const Mesh *mesh) { return mesh->rest ? mesh->rest : mesh->points; }
 

@@ -133,6 +133,20 @@ static bool check_tube(Vm *vm, const Node *node) {
     return check_by_point(vm, node, Tube_radius, list_count(node_value(node, Tube_points).list));
 }
 
+static bool check_morph(Vm *vm, const Node *node) {
+    if (!node->child_count) return vm_error_at(vm, node->span, "`Morph` needs children: the base, then its targets");
+    for (size_t i = 0; i < node->child_count; i++) {
+        const Node *child = node->children[i];
+        if (!(child->traits & TRAIT_PER_FRAME) && (child->traits & (TRAIT_FIXTURE | TRAIT_FILM | TRAIT_VOLUME)))
+            return vm_error_at(vm, child->span, "`Morph` blends surfaces: put lights, cameras and volumes beside it");
+    }
+    Value weights = node_value(node, Morph_weights);
+    size_t count = weights.type == TYPE_LIST ? list_count(weights.list) : 1, wanted = node->child_count - 1;
+    return weights.type == TYPE_NIL || count == wanted ||
+           vm_error_at(vm, node_span(node, Morph_weights),
+                       "`weights` needs %zu, one for each child after the first, but has %zu", wanted, count);
+}
+
 bool validate_node(Vm *vm, const Node *node) {
     if (!check_required(vm, node) || !check_turning(vm, node)) return false;
     if (!check_no_volume(vm, node, Group_deform) || !check_no_volume(vm, node, Group_displace)) return false;
@@ -145,6 +159,7 @@ bool validate_node(Vm *vm, const Node *node) {
     case KIND_Lathe: return check_at_least(vm, node, Lathe_profile, 2);
     case KIND_Extrude: return check_extrude(vm, node);
     case KIND_Mesh: return check_mesh(vm, node);
+    case KIND_Morph: return check_morph(vm, node);
     default: return true;
     }
 }

@@ -4,6 +4,7 @@
 #include "runtime/geometry/refine.h"
 #include "runtime/stage/fineness.h"
 #include "runtime/stage/mesh_node.h"
+#include "runtime/stage/shapes.h"
 
 #include <float.h>
 
@@ -76,6 +77,24 @@ static Context pliant_root(const Context *context) {
 void capture_node(Capture *capture, const Context *parent, const Node *node, WalkFilter filter) {
     Captor captor = {{.filter = filter, .shape = capture_shape}, capture, NULL, node->span};
     Context root = pliant_root(parent);
+    walk_node(&root, node, &captor.visitor);
+}
+
+static void capture_uncut_shape(Visitor *visitor, const Context *context, const Placed *placed) {
+    if (placed->node->kind->id != KIND_Sphere || placed->solid->shape.mesh) {
+        capture_shape(visitor, context, placed);
+        return;
+    }
+    Context pliant = *context;
+    pliant.is_pliant = true;
+    lower_shape(&pliant, placed->node, visitor);
+}
+
+void capture_uncut(Capture *capture, const Context *parent, const Node *node) {
+    Captor captor = {{.filter = WALK_ALL, .shape = capture_uncut_shape}, capture, NULL, node->span};
+    Context root = pliant_root(parent);
+    root.is_pliant = false;
+    root.detail = 0;
     walk_node(&root, node, &captor.visitor);
 }
 

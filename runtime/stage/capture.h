@@ -19,6 +19,8 @@ typedef struct {
 // These add to the capture, in the order of a walk. Errors go to the pass.
 // A node as it is drawn, in the space of its parent, whose context is given.
 void capture_node(Capture *capture, const Context *parent, const Node *node, WalkFilter filter);
+// The same, but with only a Sphere tessellated, and whatever is deformed or has a `detail` inside the node.
+void capture_uncut(Capture *capture, const Context *parent, const Node *node);
 // A node's own shape and its children, in its own space, before its own `displace` and `deform`.
 void capture_contents(Capture *capture, const Context *context, const Node *node, WalkFilter filter);
 // Refines the captive's mesh to the `detail` of its context, unless it was built for that. False on an error.

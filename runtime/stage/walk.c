@@ -1,6 +1,7 @@
 #include "runtime/stage/walk.h"
 #include "runtime/stage/deformer.h"
 
+#include "runtime/stage/morph_node.h"
 #include "runtime/stage/per_frame.h"
 #include "runtime/stage/shapes.h"
 
@@ -35,6 +36,10 @@ void walk_contents(const Context *context, const Node *node, Visitor *visitor) {
 }
 
 void walk_undeformed(const Context *context, const Node *node, Visitor *visitor) {
+    if (node->kind->id == KIND_Morph) {
+        walk_morph(context, node, visitor);
+        return;
+    }
     if (visitor->filter != WALK_MOVING || context->moves) walk_shape(context, node, visitor);
     Children children = context_children(context, node);
     for (uint32_t i = 0; i < children.count && !context->pass->failed; i++)
