@@ -134,11 +134,12 @@ static bool check_tube(Vm *vm, const Node *node) {
 }
 
 static bool check_morph(Vm *vm, const Node *node) {
+    const uint32_t not_surfaces = TRAIT_FIXTURE | TRAIT_FILM | TRAIT_VOLUME | TRAIT_OVERLAY;
     if (!node->child_count) return vm_error_at(vm, node->span, "`Morph` needs children: the base, then its targets");
     for (size_t i = 0; i < node->child_count; i++) {
         const Node *child = node->children[i];
-        if (!(child->traits & TRAIT_PER_FRAME) && (child->traits & (TRAIT_FIXTURE | TRAIT_FILM | TRAIT_VOLUME)))
-            return vm_error_at(vm, child->span, "`Morph` blends surfaces: put lights, cameras and volumes beside it");
+        if (!(child->traits & TRAIT_PER_FRAME) && (child->traits & not_surfaces))
+            return vm_error_at(vm, child->span, "`Morph` blends surfaces, so all else must stand outside it");
     }
     Value weights = node_value(node, Morph_weights);
     size_t count = weights.type == TYPE_LIST ? list_count(weights.list) : 1, wanted = node->child_count - 1;
