@@ -117,7 +117,7 @@ static void reserve_standard_streams(void) {
 }
 
 int main(int argc, char **argv) {
-    if (is_assimp_child(argc, argv)) return assimp_child_main(argv);
+    if (is_assimp_child(argc, argv)) return assimp_child_main(argv, stdout);
     reserve_standard_streams();
     interrupt_install();
     Diags diags = {0};

@@ -108,7 +108,7 @@ bool read_with_assimp(ModelReading *reading) {
 
 bool is_assimp_child(int argc, char **argv) { return argc == 4 && !strcmp(argv[1], CHILD_FLAG); }
 
-int assimp_child_main(char **argv) {
+int assimp_child_main(char **argv, FILE *output) {
     ModelReading reading = {.path = argv[3], .most_triangles = INFINITY};
     char *bytes = file_read_descriptor(STDIN_FILENO, UINT_MAX, &reading.length);
     if (!bytes) return EXIT_FAILURE;
@@ -117,7 +117,7 @@ int assimp_child_main(char **argv) {
     if (!assimp_read_here(&reading, argv[2])) model_free(&reading.model);
     Text answer = {0};
     model_pack(&reading, &answer);
-    bool ok = fwrite(answer.chars, 1, answer.length, stdout) == answer.length && !fflush(stdout);
+    bool ok = fwrite(answer.chars, 1, answer.length, output) == answer.length && !fflush(output);
     text_free(&answer);
     model_reading_free(&reading);
     free(bytes);

@@ -4,7 +4,9 @@
 
 #include "runtime/io/model.h"
 
+#include <stdio.h>
+
 // A program that reads models must begin by asking this, and if it is true return what assimp_child_main returns.
 bool is_assimp_child(int argc, char **argv);
-// Reads the file from standard input, and writes the packed reading to standard output. Returns the exit status.
-int assimp_child_main(char **argv);
+// Reads the file from standard input, and writes the packed reading to `output`. Returns the exit status.
+int assimp_child_main(char **argv, FILE *output);
