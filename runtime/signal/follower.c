@@ -8,8 +8,7 @@
 #include "lang/base/map.h"
 #include "runtime/signal/algebra.h"
 #include "runtime/signal/replica.h"
-
-#include <pthread.h>
+#include "runtime/system/thread.h"
 
 enum {
     STEPS_PER_SECOND = 1024,
@@ -49,7 +48,7 @@ typedef struct {
     int width;
     uint64_t run_up_blocks, epoch_blocks;
 
-    pthread_mutex_t lock; // guards the rest. Springs lock those that they follow, which never form a cycle.
+    Mutex lock; // guards the rest. Springs lock those that they follow, which never form a cycle.
     Replica *target;
     ARRAY(State) checkpoints;
     Map checkpoint_of_block;
@@ -179,22 +178,22 @@ static State state_at(Follower *follower, double time) {
 
 static void follow_plain(void *data, const double *arguments, double *results) {
     Follower *follower = data;
-    pthread_mutex_lock(&follower->lock);
+    mutex_lock(&follower->lock);
     reserve_blocks(follower, FEW_BLOCKS);
     State state = state_at(follower, arguments[0]);
-    pthread_mutex_unlock(&follower->lock);
+    mutex_unlock(&follower->lock);
     memcpy(results, state.position, (size_t)follower->width * sizeof *results);
 }
 
 static void follow_batch(void *data, size_t count, const float *const *arguments, float *const *results) {
     Follower *follower = data;
-    pthread_mutex_lock(&follower->lock);
+    mutex_lock(&follower->lock);
     reserve_blocks(follower, MANY_BLOCKS);
     for (size_t i = 0; i < count; i++) {
         State state = state_at(follower, arguments[0][i]);
         for (int k = 0; k < follower->width; k++) results[k][i] = (float)state.position[k];
     }
-    pthread_mutex_unlock(&follower->lock);
+    mutex_unlock(&follower->lock);
 }
 
 static void follower_retain(void *data) { ((Follower *)data)->references++; }
@@ -206,7 +205,7 @@ static void follower_release(void *data) {
     map_free(&follower->checkpoint_of_block);
     array_free(&follower->checkpoints);
     replica_destroy(follower->target);
-    pthread_mutex_destroy(&follower->lock);
+    mutex_destroy(&follower->lock);
     free(follower);
 }
 
@@ -234,7 +233,7 @@ static Follower *follower_create(Spring spring, const Scalar *target, int width)
                            .epoch_blocks = run_up > LEAST_EPOCH_BLOCKS ? run_up : LEAST_EPOCH_BLOCKS,
                            .target = replica_create(target, (size_t)width)};
     follower->depth = 1 + deepest_spring(follower->target);
-    pthread_mutex_init(&follower->lock, NULL);
+    mutex_init(&follower->lock);
     return follower;
 }
 

@@ -21,3 +21,10 @@ typedef struct {
 void background_start(Background *background, void (*job)(void *context), void *context);
 // Returns once the Background is idle.
 void background_wait(Background *background);
+
+typedef pthread_mutex_t Mutex;
+
+static inline void mutex_init(Mutex *mutex) { pthread_mutex_init(mutex, NULL); }
+static inline void mutex_destroy(Mutex *mutex) { pthread_mutex_destroy(mutex); }
+static inline void mutex_lock(Mutex *mutex) { pthread_mutex_lock(mutex); }
+static inline void mutex_unlock(Mutex *mutex) { pthread_mutex_unlock(mutex); }
