@@ -82,7 +82,7 @@ static void expect_watertight(const Typesetting *setting, const char *text) {
 }
 
 static void every_ascii_letter_is_watertight(void **state) {
-    for (char letter = '!'; letter <= '~'; letter++) expect_watertight(*state, (char[]){letter, 0});
+    for (int letter = '!'; letter <= '~'; letter++) expect_watertight(*state, (char[]){(char)letter, 0});
 }
 
 // Combining marks cross the letter before them, and underscores and box lines touch their neighbours.
