@@ -1,0 +1,27 @@
+// Round, tapering lines: each segment is the hull of the balls at two knots, so joints are smooth.
+#pragma once
+
+#include "runtime/geometry/mesh.h"
+
+typedef struct {
+    float x, y, z, radius;
+} Knot;
+
+// Owns its arrays. On its surface @uv is (the share of a turn around the segment, the distance along it).
+typedef struct Curves {
+    size_t knot_count, segment_count;
+    Knot *knots;
+    Float3 *colors;     // by knot, or NULL
+    float *distances;   // by knot: metres from the root
+    uint32_t *segments; // rising: each is the first of two knots that stand side by side
+} Curves;
+
+// With zeroed knots, distances and segments, and no colours.
+Curves *curves_create(size_t knot_count, size_t segment_count);
+void curves_destroy(Curves *curves);
+// Tight, around the balls or around their centres alone.
+Bounds curves_bounds(const Curves *curves, const Affine *transform, bool with_width);
+// Tubes with smooth normals, uvs and colours, and no edge along them longer than `detail`, unless that is 0.
+Mesh *mesh_from_curves(const Curves *curves, double detail);
+// How many triangles that gives.
+double curves_triangles(const Curves *curves, double detail);
