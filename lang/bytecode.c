@@ -10,6 +10,7 @@ void program_destroy(Program *program) {
     }
     array_free(&program->routines);
     array_free(&program->constants);
+    array_free(&program->rulesets);
     array_free(&program->imports);
     names_free(&program->definitions);
     arena_release(&program->arena);

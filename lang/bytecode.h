@@ -6,6 +6,7 @@
 #include "lang/ast.h"
 #include "lang/base/arena.h"
 #include "lang/names.h"
+#include "lang/ruleset.h"
 
 typedef enum {
 #define OPCODE(name, operands) OPCODE_##name,
@@ -95,6 +96,7 @@ struct Program {
     Arena arena;
     ARRAY(Routine *) routines; // the first is the file's own
     ARRAY(Constant) constants;
+    ARRAY(const Ruleset *) rulesets;
     ARRAY(Import) imports;
     Names definitions; // of Definition
 };
