@@ -8,6 +8,7 @@ static Bounds ellipsoid_bounds(const Affine *m) {
 
 Bounds shape_bounds(Shape shape, const Affine *transform) {
     if (shape.type == SHAPE_SPHERE) return ellipsoid_bounds(transform);
+    if (shape.curves) return curves_bounds(shape.curves, transform, true);
     Bounds box = BOUNDS_EMPTY;
     if (shape.type == SHAPE_MESH)
         for (size_t i = 0; i < shape.mesh->point_count; i++)

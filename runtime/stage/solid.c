@@ -1,6 +1,6 @@
 #include "runtime/stage/solid.h"
 
-enum { BYTES_PER_TRIANGLE = 48 }; // a rough figure, which only decides when the studio is tidied
+enum { BYTES_PER_TRIANGLE = 48, BYTES_PER_KNOT = 80 }; // rough figures, which only decide when the studio is tidied
 
 static void destroy(Vm *vm, Asset *asset) {
     (void)vm;
@@ -9,6 +9,7 @@ static void destroy(Vm *vm, Asset *asset) {
     seams_destroy(solid->seams);
     if (solid->lender) solid->lender->asset.holders--;
     if (!solid->borrows_mesh) mesh_destroy((Mesh *)solid->shape.mesh);
+    curves_destroy((Curves *)solid->shape.curves);
 }
 
 Solid *solid_find(const Context *context, uint64_t digest) {
@@ -20,6 +21,7 @@ Solid *solid_add(const Context *context, uint64_t digest, Shape shape, const Nod
     *solid = (Solid){.asset.destroy = destroy, .shape = shape, .bounds = shape_bounds(shape, &AFFINE_IDENTITY)};
     solid->digest = digest;
     solid->asset.bytes = sizeof *solid + BYTES_PER_TRIANGLE * solid_triangles(solid);
+    if (shape.curves) solid->asset.bytes += BYTES_PER_KNOT * shape.curves->knot_count;
     if (source) solid->asset.source = value_of((Object *)&source->object);
     assets_add(&context->pass->studio->assets, digest, &solid->asset);
     return solid;

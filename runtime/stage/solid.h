@@ -7,7 +7,7 @@
 typedef struct Solid {
     Asset asset;
     uint64_t digest;     // that it is kept under
-    Shape shape;         // owns its mesh
+    Shape shape;         // owns its mesh or curves
     bool is_tessellated; // it was built for the context's `detail`, and needs no refining
     Bounds bounds;
     Prototype *prototype; // of this shape alone, once it has been needed
@@ -18,7 +18,7 @@ typedef struct Solid {
 
 // NULL if the studio has none under the digest.
 Solid *solid_find(const Context *context, uint64_t digest);
-// Takes the shape's mesh. `source`, which may be NULL, keeps alive whatever the digest has addresses of.
+// Takes the shape's mesh or curves. `source`, which may be NULL, keeps alive whatever the digest has addresses of.
 Solid *solid_add(const Context *context, uint64_t digest, Shape shape, const Node *source);
 Prototype *solid_prototype(Solid *solid);
 // For mesh_deform. A deformed copy has its lender's.

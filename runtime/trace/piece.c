@@ -38,7 +38,7 @@ Piece piece_place(Shape shape, const Affine *transform, Arena *arena) {
     if (shape.type == SHAPE_SPHERE) {
         piece.radius = (float)vec3_length(m.x);
         piece.type = is_similarity(&m) && piece.radius <= LARGEST_BALL ? PIECE_BALL : PIECE_ELLIPSOID;
-    } else if (shape.mesh->triangle_count) {
+    } else if (shape.mesh && shape.mesh->triangle_count) {
         piece.type = PIECE_MESH;
         piece.mesh = shape.mesh;
         piece.points = place_points(shape.mesh, &m, arena);

@@ -34,6 +34,7 @@ typedef struct {
     // NULL, or what the mesh of a prototype with one part becomes: the same points, moved. Then `segments` is at most
     // MOST_FORM_SEGMENTS.
     const Mesh *const *forms;
+    const Curves *const *curve_forms; // the same, for curves or a cloud
 } Motion;
 
 typedef struct {
