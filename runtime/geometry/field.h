@@ -5,7 +5,7 @@
 #include "runtime/signal/tape.h"
 #include "runtime/system/pool.h"
 
-enum { FIELD_MOST_OUTPUTS = 4 };
+enum { FIELD_MOST_OUTPUTS = 12 };
 
 // The inputs of one batch: a row for each component.
 typedef struct {

@@ -2,6 +2,7 @@
 // number outside a shader is finite and in its range.
 #pragma once
 
+#include "runtime/render/badge.h"
 #include "runtime/render/film.h"
 #include "runtime/render/material.h"
 #include "runtime/render/volume.h"
@@ -49,6 +50,7 @@ typedef struct {
 typedef struct {
     uint32_t material;
     Float3 size; // @pos is the point in the shape's space times this, so that shapes of every size share one mesh
+    const Stamp *stamp; // NULL for a zeroed one
 } Look;
 
 // One shape of an overlay.

@@ -49,7 +49,7 @@ static void hold(Arranger *arranger, const Context *context, const Node *node, A
 }
 
 static void add_look(Wardrobe wardrobe, const Context *context, const Placed *placed) {
-    Look look = {palette_add(wardrobe.palette, context, placed->paint), to_float3(placed->size)};
+    Look look = {palette_add(wardrobe.palette, context, placed->paint), to_float3(placed->size), NULL};
     array_push(wardrobe.looks, look);
 }
 

@@ -1,6 +1,7 @@
 // Where a walk down the tree has got to: the transform, clock and paint in force, and the properties' values there.
 #pragma once
 
+#include "runtime/render/badge.h"
 #include "runtime/scene/property.h"
 #include "runtime/stage/studio.h"
 
@@ -24,6 +25,7 @@ typedef struct {
     Scalar material_clock; // the time that the material sees
     Scalar color[3];
     Span color_span;
+    Stamp stamp;
 } Paint;
 
 typedef struct {

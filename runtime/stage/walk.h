@@ -14,6 +14,8 @@ typedef struct {
     const Node *node;
 } Placed;
 
+typedef struct Crowd Crowd;
+
 // Embed it first in a struct that has the visitor's state. A visitor reports errors through the pass.
 typedef struct Visitor {
     WalkFilter filter;
@@ -21,6 +23,8 @@ typedef struct Visitor {
     // Optional: offered each node with children in which nothing moves, once it has been entered. True if the visitor
     // has dealt with its contents.
     bool (*group)(struct Visitor *self, const Context *context, const Node *node);
+    // Optional: offered many copies at once, as in copies.h. True if the visitor has dealt with them.
+    bool (*crowd)(struct Visitor *self, const Context *context, const Crowd *crowd);
     // A Volume has no surface, so a walk passes it by, unless this asks for its box as a shape.
     bool measures_volumes;
 } Visitor;

@@ -22,8 +22,9 @@ typedef struct {
 
 typedef struct {
     Prototype *prototype;
-    Affine transform;    // finite; may mirror, shear or flatten
-    uint32_t first_look; // the user's number for part 0 of this instance; part i has first_look + i
+    Affine transform;          // finite; may mirror, shear or flatten
+    uint32_t first_look;       // the user's number for part 0 of this instance; part i has first_look + i
+    const struct Badge *badge; // the user's, or NULL
 } Instance;
 
 // How an instance moves: its poses at equal steps from the shutter's opening to its closing. Between two poses every
