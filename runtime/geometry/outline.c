@@ -64,7 +64,7 @@ static void add_side(Builder *builder, const Rim *rim, float half_depth) {
 }
 
 static void project_uvs(Mesh *mesh) {
-    Bounds box = shape_bounds((Shape){SHAPE_MESH, mesh}, &AFFINE_IDENTITY);
+    Bounds box = shape_bounds((Shape){SHAPE_MESH, .mesh = mesh}, &AFFINE_IDENTITY);
     Vec3 size = vec3_sub(box.max, box.min);
     mesh->uvs = mem_alloc(mesh->point_count, sizeof *mesh->uvs);
     for (size_t i = 0; i < mesh->point_count; i++) {

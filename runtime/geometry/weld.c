@@ -77,7 +77,7 @@ static uint32_t match_or_add(Welder *welder, uint32_t point) {
 }
 
 uint32_t *mesh_weld(const Mesh *mesh) {
-    Bounds box = shape_bounds((Shape){SHAPE_MESH, mesh}, &AFFINE_IDENTITY);
+    Bounds box = shape_bounds((Shape){SHAPE_MESH, .mesh = mesh}, &AFFINE_IDENTITY);
     double tolerance = fmin(SHARE_OF_COORDINATES * fmax(vec3_length(box.min), vec3_length(box.max)),
                             SHARE_OF_SIZE * vec3_length(vec3_sub(box.max, box.min)));
     Welder welder = {mesh->points, box.min, tolerance > 0 ? tolerance : 1,

@@ -21,7 +21,7 @@ static Solid *refined_solid(const Captive *captive, const Gauge *gauge, uint64_t
     double most = context->pass->vm->host.limits->most[LIMIT_TRIANGLES];
     double triangles = mesh_refined_triangles(coarse->shape.mesh, gauge, most);
     if (!pass_check_limit(context->pass, LIMIT_TRIANGLES, triangles, captive->placed.node->span)) return NULL;
-    Solid *fine = solid_add(context, digest, (Shape){SHAPE_MESH, mesh_refine(coarse->shape.mesh, gauge)}, NULL);
+    Solid *fine = solid_add(context, digest, (Shape){SHAPE_MESH, .mesh = mesh_refine(coarse->shape.mesh, gauge)}, NULL);
     fine->asset.source = value_retain(coarse->asset.source);
     fine->is_tessellated = true;
     return fine;

@@ -65,7 +65,7 @@ static Solid *deformed_solid(const Deformer *deformer, const Placed *placed, Ste
         report_fault(deformer, result.culprit == deformation.deform ? Group_deform : Group_displace, result.where);
         return NULL;
     }
-    solid = solid_add(context, digest, (Shape){SHAPE_MESH, result.mesh}, deformer->node);
+    solid = solid_add(context, digest, (Shape){SHAPE_MESH, .mesh = result.mesh}, deformer->node);
     solid_borrow(solid, placed->solid);
     solid->is_tessellated = true;
     return solid;

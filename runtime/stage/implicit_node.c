@@ -82,7 +82,7 @@ static Solid *frame_solid(const Context *context, const Node *node, Moment momen
     Solid *solid = solid_find(context, digest);
     if (solid) return solid;
     Mesh *mesh = build(context->pass, node, moment);
-    return mesh ? solid_add(context, digest, (Shape){SHAPE_MESH, mesh}, node) : NULL;
+    return mesh ? solid_add(context, digest, (Shape){SHAPE_MESH, .mesh = mesh}, node) : NULL;
 }
 
 Solid *implicit_node_solid(const Context *context, const Node *node) {
@@ -96,5 +96,5 @@ Solid *implicit_node_solid(const Context *context, const Node *node) {
     Solid *solid = solid_find(context, digest);
     if (solid) return solid;
     Mesh *moved = follow(context->pass, node, still->shape.mesh, own, now);
-    return moved ? solid_add(context, digest, (Shape){SHAPE_MESH, moved}, node) : still;
+    return moved ? solid_add(context, digest, (Shape){SHAPE_MESH, .mesh = moved}, node) : still;
 }

@@ -72,7 +72,7 @@ Solid *mesh_node_cage(const Context *context, const Node *node) {
     Mesh *mesh = read_faces(context, node, points);
     free(points);
     if (mesh) read_attributes(context, node, mesh);
-    if (!context->pass->failed) return solid_add(context, digest, (Shape){SHAPE_MESH, mesh}, node);
+    if (!context->pass->failed) return solid_add(context, digest, (Shape){SHAPE_MESH, .mesh = mesh}, node);
     mesh_destroy(mesh);
     return NULL;
 }
@@ -85,5 +85,5 @@ Solid *mesh_node_subdivide(const Context *context, const Node *node, Solid *cage
     if (solid) return solid;
     double triangles = mesh_subdivided_triangles(cage->shape.mesh, levels);
     if (!pass_check_limit(context->pass, LIMIT_TRIANGLES, triangles, node_span(node, Mesh_subdivide))) return NULL;
-    return solid_add(context, digest, (Shape){SHAPE_MESH, mesh_subdivide(cage->shape.mesh, levels)}, node);
+    return solid_add(context, digest, (Shape){SHAPE_MESH, .mesh = mesh_subdivide(cage->shape.mesh, levels)}, node);
 }

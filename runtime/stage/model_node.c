@@ -30,7 +30,7 @@ Solid *model_part_solid(const Context *context, const Node *node) {
     uint64_t digest = hash_pointer(KIND_ModelPart, mesh);
     Solid *solid = solid_find(context, digest);
     if (solid) return solid;
-    solid = solid_add(context, digest, (Shape){SHAPE_MESH, mesh}, node);
+    solid = solid_add(context, digest, (Shape){SHAPE_MESH, .mesh = mesh}, node);
     solid->borrows_mesh = true;
     return solid;
 }

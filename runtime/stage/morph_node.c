@@ -156,7 +156,8 @@ static Solid *blended_solid(const Morph *morph, size_t shape, const Affine *spac
         shapes[i] = (BlendShape){mesh, mesh->normals ? solid_seams(placed->solid, pool) : NULL,
                                  affine_mul(space, &placed->transform), morph->targets[i].weight};
     }
-    solid = solid_add(morph->context, digest, (Shape){SHAPE_MESH, mesh_blend(pool, shapes, count)}, morph->node);
+    solid =
+        solid_add(morph->context, digest, (Shape){SHAPE_MESH, .mesh = mesh_blend(pool, shapes, count)}, morph->node);
     solid->is_tessellated = placed_at(morph, 0, shape)->solid->is_tessellated;
     free(shapes);
     return solid;

@@ -117,7 +117,7 @@ static Solid *mesh_solid(const Context *context, const Node *node, const Primiti
     if (solid) return solid;
     if (!pass_check_limit(context->pass, LIMIT_TRIANGLES, round(primitive_triangles(primitive)), node->span))
         return NULL;
-    solid = solid_add(context, digest, (Shape){SHAPE_MESH, mesh_primitive(primitive)}, NULL);
+    solid = solid_add(context, digest, (Shape){SHAPE_MESH, .mesh = mesh_primitive(primitive)}, NULL);
     solid->is_tessellated = primitive->is_even;
     return solid;
 }

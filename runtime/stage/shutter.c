@@ -196,7 +196,7 @@ static Motion motion_of(const Track *track, Arena *arena, Holds *holds) {
         forms[i] = mesh_of(&track->poses[i]);
         holds_add(holds, &track->poses[i].solid->asset);
     }
-    return (Motion){track->segments, transforms, forms};
+    return (Motion){track->segments, transforms, .forms = forms};
 }
 
 static void split_instances(const Tracker *tracker, Arrangement *moving, Arrangement *blurred) {

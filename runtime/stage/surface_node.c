@@ -27,7 +27,7 @@ Solid *surface_node_solid(const Context *context, const Node *node) {
     Float2 bad;
     Mesh *mesh = mesh_surface(pass->studio->pool, &surface, &bad);
     timed_shader_destroy(pass, &point);
-    if (mesh) return solid_add(context, digest, (Shape){SHAPE_MESH, mesh}, node);
+    if (mesh) return solid_add(context, digest, (Shape){SHAPE_MESH, .mesh = mesh}, node);
     pass_error(pass, node_span(node, Surface_point), "`point` is NaN or infinite where @uv is (%g, %g)", bad.x, bad.y);
     return NULL;
 }

@@ -99,7 +99,7 @@ Solid *tube_node_solid(const Context *context, const Node *node) {
     Mesh *mesh = sweep_tube(context->pass, &tube, node->span);
     free(knots);
     free(plan);
-    return mesh ? solid_add(context, digest, (Shape){SHAPE_MESH, mesh}, node) : NULL;
+    return mesh ? solid_add(context, digest, (Shape){SHAPE_MESH, .mesh = mesh}, node) : NULL;
 }
 
 // Cells to a metre, or 0 unless it is pliant.
@@ -141,7 +141,7 @@ Solid *lathe_node_solid(const Context *context, const Node *node) {
     free(lathe.points);
     free(lathe.plan);
     if (!mesh) return NULL;
-    solid = solid_add(context, digest, (Shape){SHAPE_MESH, mesh}, node);
+    solid = solid_add(context, digest, (Shape){SHAPE_MESH, .mesh = mesh}, node);
     solid->is_tessellated = density > 0;
     return solid;
 }
@@ -196,5 +196,5 @@ Solid *extrude_node_solid(const Context *context, const Node *node, Vec3 *size) 
     digest = digest_list(digest, context, node, Extrude_holes);
     Solid *solid = solid_find(context, digest);
     Mesh *mesh = solid ? NULL : extrude(context, node, is_flat ? 0 : 1);
-    return mesh ? solid_add(context, digest, (Shape){SHAPE_MESH, mesh}, node) : solid;
+    return mesh ? solid_add(context, digest, (Shape){SHAPE_MESH, .mesh = mesh}, node) : solid;
 }

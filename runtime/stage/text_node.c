@@ -70,7 +70,7 @@ static Solid *find_or_build(const Context *context, const Node *node, const char
     Span span = node_span(node, Text_font);
     Font *font = is_file ? open_file(vm, (FontFile){font_name, 0}, span) : open_family(vm, font_name, span);
     Mesh *mesh = font ? build_mesh(vm, node, font, has_depth) : NULL;
-    if (mesh) return solid_add(context, digest, (Shape){SHAPE_MESH, mesh}, NULL);
+    if (mesh) return solid_add(context, digest, (Shape){SHAPE_MESH, .mesh = mesh}, NULL);
     context->pass->failed = true;
     return NULL;
 }

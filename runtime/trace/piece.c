@@ -49,7 +49,7 @@ Piece piece_place(Shape shape, const Affine *transform, Arena *arena) {
 Bounds piece_bounds(const Piece *piece) {
     if (piece->type != PIECE_BALL && piece->type != PIECE_ELLIPSOID && piece->type != PIECE_MESH) return BOUNDS_EMPTY;
     Affine m = placement_affine(&piece->placement);
-    return shape_bounds((Shape){piece->mesh ? SHAPE_MESH : SHAPE_SPHERE, piece->mesh}, &m);
+    return shape_bounds((Shape){piece->mesh ? SHAPE_MESH : SHAPE_SPHERE, .mesh = piece->mesh}, &m);
 }
 
 static float weight_margin(double error) { return error < 1.0 / 64 ? (float)error : 1.0f / 64; }

@@ -134,7 +134,8 @@ static void bounds_are_tight(void **state) {
     (void)state;
     Affine m = {{3, 0, 0}, {4, 1, 0}, {0, 0, -2}, {10, 0, 0}};
     Mesh *box = mesh_box();
-    Bounds round = shape_bounds((Shape){SHAPE_SPHERE, NULL}, &m), square = shape_bounds((Shape){SHAPE_MESH, box}, &m);
+    Bounds round = shape_bounds((Shape){SHAPE_SPHERE, .mesh = NULL}, &m),
+           square = shape_bounds((Shape){SHAPE_MESH, .mesh = box}, &m);
     assert_float_equal(round.max.x, 15, 1e-6);
     assert_float_equal(round.min.z, -2, 1e-6);
     assert_float_equal(square.min.x, 6.5, 1e-6);

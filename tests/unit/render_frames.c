@@ -30,7 +30,7 @@ typedef struct {
 static Material *add(Scene *scene, ShapeType type, Affine transform, float color, float emission) {
     uint32_t i = (uint32_t)scene->snapshot.look_count++;
     scene->snapshot.material_count++;
-    Part part = {{type, type == SHAPE_MESH ? scene->rect : NULL}, AFFINE_IDENTITY};
+    Part part = {{type, .mesh = type == SHAPE_MESH ? scene->rect : NULL}, AFFINE_IDENTITY};
     scene->instances[i] = (Instance){.prototype = prototype_create(&part, 1), .transform = transform, .first_look = i};
     scene->looks[i] = (Look){.material = i, .size = {1, 1, 1}};
     for (int c = 0; c < 3; c++) {

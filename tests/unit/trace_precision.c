@@ -107,7 +107,7 @@ static void vast_ground_is_fine_near_the_origin(void **state) {
 static void a_room_of_separate_walls_keeps_rays_aimed_at_its_edges(void **state) {
     uint64_t seed = 3;
     Mesh *rect = mesh_rect();
-    Prototype *wall = prototype_create(&(Part){{SHAPE_MESH, rect}, AFFINE_IDENTITY}, 1);
+    Prototype *wall = prototype_create(&(Part){{SHAPE_MESH, .mesh = rect}, AFFINE_IDENTITY}, 1);
     for (int trial = 0; trial < TRIALS; trial++) {
         Affine room = draw_transform(&seed, trial);
         const Vec3 axes[] = {room.x, room.y, room.z};

@@ -76,10 +76,11 @@ static inline Scene *scene_of(Tracer *tracer, ShapeType type, Mesh *mesh, Way wa
     scene->mesh = mesh;
     Part parts[1 + FILLER_PARTS] = {{{type, mesh}, AFFINE_IDENTITY}};
     scene->filler_mesh = mesh_rect();
-    for (int i = 1; i <= FILLER_PARTS; i++) parts[i] = (Part){{SHAPE_MESH, scene->filler_mesh}, away};
+    for (int i = 1; i <= FILLER_PARTS; i++) parts[i] = (Part){{SHAPE_MESH, .mesh = scene->filler_mesh}, away};
     scene->prototype = prototype_create(parts, way == WAY_REPEATED ? COUNT_OF(parts) : 1);
     Affine speck = scaled_at((Vec3){1e-3, 1e-3, 1e-3}, (Vec3){0, 0, 0});
-    scene->filler = prototype_create((Part[]){{{SHAPE_SPHERE, NULL}, speck}, {parts[1].shape, AFFINE_IDENTITY}}, 2);
+    scene->filler =
+        prototype_create((Part[]){{{SHAPE_SPHERE, .mesh = NULL}, speck}, {parts[1].shape, AFFINE_IDENTITY}}, 2);
 
     size_t count = way == WAY_REPEATED ? REPEATS : way == WAY_CROWDED ? CROWD : 1;
     Instance other = {scene->prototype, away, 100};
