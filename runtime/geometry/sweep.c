@@ -50,7 +50,7 @@ static Section section_turned(Section section, Turn turn, double share) {
 static size_t span_count(const Sweep *sweep) { return sweep->count - (sweep->ends != SWEEP_CLOSED); }
 
 // From knot `span` to the next.
-static Vec3 span_of(const Sweep *sweep, const Knot *knots, size_t span) {
+static Vec3 span_of(const Sweep *sweep, const SweepKnot *knots, size_t span) {
     return vec3_sub(knots[(span + 1) % sweep->count].point, knots[span % sweep->count].point);
 }
 
@@ -59,7 +59,7 @@ static Vec3 heading_of(const Sweep *sweep, size_t span, Vec3 otherwise) {
     return vec3_dot(heading, heading) > 0 ? heading : otherwise;
 }
 
-static double slope_of(const Sweep *sweep, const Knot *knots, size_t span) {
+static double slope_of(const Sweep *sweep, const SweepKnot *knots, size_t span) {
     double length = vec3_length(span_of(sweep, knots, span));
     double rise = knots[(span + 1) % sweep->count].radius - knots[span % sweep->count].radius;
     return length > 0 ? rise / length : 0;
@@ -195,7 +195,7 @@ static Section add_spans(Sweeper *sweeper, Section section, double roll) {
     for (size_t i = 0; i < span_count(sweep); i++) length += vec3_length(span_of(sweep, sweep->knots, i));
     for (size_t i = 0; i < span_count(sweep); i++) {
         double share = length > 0 ? vec3_length(span_of(sweep, sweep->knots, i)) / length : 0;
-        const Knot *knot = &sweep->knots[(i + 1) % sweep->count];
+        const SweepKnot *knot = &sweep->knots[(i + 1) % sweep->count];
         section = (Section){knot->point,  section.ahead,     rotated(section.across, section.ahead, roll * share),
                             knot->radius, section.v + share, .slope = slope_of(sweep, sweep->knots, i)};
         if (!has_corner_after(sweep, i)) {

@@ -6,15 +6,15 @@
 typedef struct {
     Vec3 point;
     double radius;
-} Knot;
+} SweepKnot;
 
 typedef enum { SWEEP_ROUND_ENDS, SWEEP_FLAT_ENDS, SWEEP_CLOSED } SweepEnds;
 
 typedef struct {
-    const Knot *knots; // neighbours may coincide
-    const Knot *plan;  // as many, from which the topology is chosen; often the same array
-    size_t count;      // at least 1
-    uint32_t sides;    // at least 3
+    const SweepKnot *knots; // neighbours may coincide
+    const SweepKnot *plan;  // as many, from which the topology is chosen; often the same array
+    size_t count;           // at least 1
+    uint32_t sides;         // at least 3
     SweepEnds ends;
 } Sweep;
 

@@ -7,12 +7,12 @@ typedef struct {
     Vec3 from, to, leaving, arriving;
 } Stretch;
 
-static double distance(const Knot *a, const Knot *b) { return vec3_length(vec3_sub(a->point, b->point)); }
+static double distance(const SweepKnot *a, const SweepKnot *b) { return vec3_length(vec3_sub(a->point, b->point)); }
 
 // Points that differ only by rounding would give the tube a direction at random.
-static bool is_repeat(const Knot *a, const Knot *b, double reach) { return distance(a, b) <= 1e-12 * reach; }
+static bool is_repeat(const SweepKnot *a, const SweepKnot *b, double reach) { return distance(a, b) <= 1e-12 * reach; }
 
-size_t tube_drop_repeats(Knot *knots, Knot *plan, size_t count, bool is_closed) {
+size_t tube_drop_repeats(SweepKnot *knots, SweepKnot *plan, size_t count, bool is_closed) {
     double reach = 0;
     for (size_t i = 0; i < count; i++) reach = fmax(reach, vec3_length(plan[i].point));
     size_t kept = count > 0;
@@ -38,7 +38,7 @@ static Vec3 velocity(Vec3 own, Vec3 other) {
     return vec3_scale(mean, own_time);
 }
 
-static Stretch stretch_of(const Tube *tube, const Knot *knots, size_t span) {
+static Stretch stretch_of(const Tube *tube, const SweepKnot *knots, size_t span) {
     size_t count = tube->sweep.count;
     Vec3 from = knots[span].point, to = knots[(span + 1) % count].point, chord = vec3_sub(to, from);
     Stretch stretch = {from, to, chord, chord};
@@ -70,7 +70,7 @@ double tube_knot_count(const Tube *tube) {
 }
 
 // On a smooth tube the slope at a knot is the harmonic mean of those on each side, so the radius never overshoots.
-static double radius_at(const Tube *tube, const Knot *knots, size_t span, double t) {
+static double radius_at(const Tube *tube, const SweepKnot *knots, size_t span, double t) {
     size_t count = tube->sweep.count;
     double from = knots[span].radius, to = knots[(span + 1) % count].radius, rise = to - from;
     if (!tube->is_smooth) return from + rise * t;
@@ -83,13 +83,13 @@ static double radius_at(const Tube *tube, const Knot *knots, size_t span, double
     return stretch_at(&curve, t).x;
 }
 
-void tube_knots(const Tube *tube, const Knot *given, Knot *out) {
+void tube_knots(const Tube *tube, const SweepKnot *given, SweepKnot *out) {
     for (size_t span = 0; span < span_count(tube); span++) {
         Stretch stretch = stretch_of(tube, given, span);
         size_t steps = (size_t)count_steps(tube, span);
         for (size_t i = 0; i < steps; i++) {
             double t = (double)i / (double)steps;
-            *out++ = (Knot){stretch_at(&stretch, t), radius_at(tube, given, span, t)};
+            *out++ = (SweepKnot){stretch_at(&stretch, t), radius_at(tube, given, span, t)};
         }
     }
     if (!is_closed(tube)) *out = given[tube->sweep.count - 1];

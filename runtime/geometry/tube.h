@@ -10,7 +10,7 @@ typedef struct {
 } Tube;
 
 // Drops each knot that repeats the one before in `plan`, from both arrays, and returns how many are left.
-size_t tube_drop_repeats(Knot *knots, Knot *plan, size_t count, bool is_closed);
+size_t tube_drop_repeats(SweepKnot *knots, SweepKnot *plan, size_t count, bool is_closed);
 double tube_knot_count(const Tube *tube);
 // Writes that many knots for the sweep's `knots` or for its `plan`, whichever `given` is.
-void tube_knots(const Tube *tube, const Knot *given, Knot *out);
+void tube_knots(const Tube *tube, const SweepKnot *given, SweepKnot *out);

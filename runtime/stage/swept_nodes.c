@@ -41,13 +41,13 @@ static Bounds frame_bounds(const Context *context, const Node *node, PropertyId 
     return box;
 }
 
-static Knot *read_knots(const Context *context, const Node *node) {
+static SweepKnot *read_knots(const Context *context, const Node *node) {
     Value points = node_value(node, Tube_points), radii = node_value(node, Tube_radius);
-    Knot *knots = mem_alloc(list_count(points.list), sizeof *knots);
+    SweepKnot *knots = mem_alloc(list_count(points.list), sizeof *knots);
     for (size_t i = 0; i < list_count(points.list); i++) {
         Value radius = radii.type == TYPE_LIST ? list_get(radii.list, i) : radii;
-        knots[i] = (Knot){read_point(context, node, Tube_points, points.list, i),
-                          read_item(context, node, Tube_radius, radius).x};
+        knots[i] = (SweepKnot){read_point(context, node, Tube_points, points.list, i),
+                               read_item(context, node, Tube_radius, radius).x};
     }
     return knots;
 }
@@ -55,7 +55,7 @@ static Knot *read_knots(const Context *context, const Node *node) {
 static Mesh *sweep_tube(Pass *pass, const Tube *tube, Span span) {
     double count = tube_knot_count(tube);
     if (!pass_check_limit(pass, LIMIT_TRIANGLES, 2 * count * tube->sweep.sides, span)) return NULL;
-    Knot *knots = mem_alloc(2 * (size_t)count, sizeof *knots), *plan = knots + (size_t)count;
+    SweepKnot *knots = mem_alloc(2 * (size_t)count, sizeof *knots), *plan = knots + (size_t)count;
     tube_knots(tube, tube->sweep.knots, knots);
     tube_knots(tube, tube->sweep.plan, plan);
     Sweep sweep = {knots, plan, (size_t)count, tube->sweep.sides, tube->sweep.ends};
@@ -91,7 +91,7 @@ Solid *tube_node_solid(const Context *context, const Node *node) {
         return solid;
 
     Context frame = context_of_frame(context);
-    Knot *knots = read_knots(context, node), *plan = read_knots(&frame, node);
+    SweepKnot *knots = read_knots(context, node), *plan = read_knots(&frame, node);
     tube.sweep.knots = knots;
     tube.sweep.plan = plan;
     tube.sweep.count = tube_drop_repeats(knots, plan, count, tube.sweep.ends == SWEEP_CLOSED);

@@ -146,12 +146,12 @@ static void lathes_follow_pappus_either_way_round(void **state) {
     }
 }
 
-static Survey survey_tube(Knot *given, size_t count, SweepEnds ends, bool is_smooth) {
-    Knot *plan = mem_copy(given, count, sizeof *given);
+static Survey survey_tube(SweepKnot *given, size_t count, SweepEnds ends, bool is_smooth) {
+    SweepKnot *plan = mem_copy(given, count, sizeof *given);
     count = tube_drop_repeats(given, plan, count, ends == SWEEP_CLOSED);
     Tube tube = {{given, plan, count, 48, ends}, .is_smooth = is_smooth};
     size_t total = (size_t)tube_knot_count(&tube);
-    Knot *knots = mem_alloc(total, sizeof *knots);
+    SweepKnot *knots = mem_alloc(total, sizeof *knots);
     tube_knots(&tube, given, knots);
     Sweep sweep = {knots, knots, total, 48, ends};
     MeshBuilder builder = {0};
@@ -168,7 +168,7 @@ static Survey survey_tube(Knot *given, size_t count, SweepEnds ends, bool is_smo
 
 static void straight_tubes_are_capsules_frustums_and_balls(void **state) {
     (void)state;
-    Knot rod[] = {{{1, 1, 1}, 1}, {{1, 1, 1}, 1}, {{3, 4, 7}, 1}}, taper[] = {{{0, 0, 0}, 2}, {{0, 0, 3}, 1}};
+    SweepKnot rod[] = {{{1, 1, 1}, 1}, {{1, 1, 1}, 1}, {{3, 4, 7}, 1}}, taper[] = {{{0, 0, 0}, 2}, {{0, 0, 3}, 1}};
     Survey capsule = survey_tube(rod, 3, SWEEP_ROUND_ENDS, false),
            frustum = survey_tube(taper, 2, SWEEP_FLAT_ENDS, false);
     assert_near(capsule.volume, PI * (7 + 4.0 / 3), FACET_LOSS);
@@ -179,8 +179,8 @@ static void straight_tubes_are_capsules_frustums_and_balls(void **state) {
 
 static void a_smooth_loop_through_a_circle_is_a_torus(void **state) {
     (void)state;
-    Knot knots[13];
-    for (int i = 0; i < 13; i++) knots[i] = (Knot){{5 * cos(i * PI / 6), 5 * sin(i * PI / 6), 0}, 1};
+    SweepKnot knots[13];
+    for (int i = 0; i < 13; i++) knots[i] = (SweepKnot){{5 * cos(i * PI / 6), 5 * sin(i * PI / 6), 0}, 1};
     Survey found = survey_tube(knots, 13, SWEEP_CLOSED, true);
     assert_near(found.volume, 10 * PI * PI, FACET_LOSS);
     assert_true(found.least_agreement > 0.99);
@@ -190,11 +190,11 @@ static void a_smooth_loop_through_a_circle_is_a_torus(void **state) {
 static void a_knotted_loop_does_not_twist(void **state) {
     (void)state;
     enum { COUNT = 200 };
-    Knot knots[COUNT];
+    SweepKnot knots[COUNT];
     double length = 0;
     for (int i = 0; i < COUNT; i++) {
         double t = 2 * PI * i / COUNT;
-        knots[i] = (Knot){{sin(t) + 2 * sin(2 * t), cos(t) - 2 * cos(2 * t), -sin(3 * t)}, 0.2};
+        knots[i] = (SweepKnot){{sin(t) + 2 * sin(2 * t), cos(t) - 2 * cos(2 * t), -sin(3 * t)}, 0.2};
     }
     for (int i = 0; i < COUNT; i++) length += vec3_length(vec3_sub(knots[(i + 1) % COUNT].point, knots[i].point));
     Survey found = survey_tube(knots, COUNT, SWEEP_CLOSED, false);
@@ -207,10 +207,10 @@ static void sharp_corners_keep_their_thickness(void **state) {
     (void)state;
     uint64_t seed = 3;
     for (int trial = 0; trial < 30; trial++) {
-        Knot knots[8];
+        SweepKnot knots[8];
         double length = 0;
         for (int i = 0; i < 8; i++) {
-            knots[i] = (Knot){{floor(3 * draw(&seed)), floor(2 * draw(&seed)), floor(2 * draw(&seed))}, 0.1};
+            knots[i] = (SweepKnot){{floor(3 * draw(&seed)), floor(2 * draw(&seed)), floor(2 * draw(&seed))}, 0.1};
             if (i) length += vec3_length(vec3_sub(knots[i].point, knots[i - 1].point));
         }
         assert_near(survey_tube(knots, 8, SWEEP_FLAT_ENDS, false).volume, PI * 0.01 * length, FACET_LOSS);
