@@ -44,6 +44,7 @@ typedef enum {
     AST_IF,        // branch
     AST_FOR,       // loop
     AST_KEYS,      // keys
+    AST_LSYSTEM,   // items, of the first four kinds that are only in an L-system
     AST_NEGATE,    // operand
     AST_NOT,       // operand
 
@@ -64,6 +65,13 @@ typedef enum {
 
     AST_PARAMETER, // binding, in function.parameters; the value is its default, or NULL
     AST_ARGUMENT,  // binding, in call.arguments and keys.options; the name may be absent
+
+    // Only in an L-system.
+    AST_AXIOM,   // items, each an AST_MODULE
+    AST_IGNORE,  // items, likewise
+    AST_DECLARE, // items, each an AST_NAME
+    AST_RULE,    // rule
+    AST_MODULE,  // module
 } AstKind;
 
 typedef enum {
@@ -83,6 +91,14 @@ typedef enum {
     AST_OP_MODULO,
     AST_OP_POWER,
 } AstOperator;
+
+// Its lists are of AST_MODULE, and empty where `*` is written. The arguments before the arrow are each an AST_NAME.
+typedef struct {
+    AstList left, right, successor;
+    AstList predecessor;     // one module
+    Ast *condition, *weight; // or NULL
+    bool is_drawing;
+} AstRule;
 
 struct Ast {
     AstKind kind;
@@ -150,6 +166,11 @@ struct Ast {
             Ast *value;
             Ast *easing; // after `via`, or NULL
         } property;
+        AstRule *rule;
+        struct {
+            AstName name; // in ASCII, however it was printed
+            AstList arguments;
+        } module;
     };
 };
 

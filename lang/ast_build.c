@@ -22,9 +22,7 @@ AstList ast_append(AstList list, Ast *node) {
     return (AstList){list.first ? list.first : node, node, list.count + 1, deeper(list.depth, node->depth)};
 }
 
-// A node that is one level of nesting around children of the given depth. Bodies, items and arguments are not levels
-// of their own: each stands in a bracket, and the layout has limited those.
-static Ast *new_level(AstBuilder *builder, AstKind kind, Span span, uint32_t inner_depth) {
+Ast *ast_new_level(AstBuilder *builder, AstKind kind, Span span, uint32_t inner_depth) {
     Ast *node = ast_new(builder, kind, span);
     node->depth = inner_depth + 1;
     if (!builder->is_too_deep)
@@ -33,7 +31,7 @@ static Ast *new_level(AstBuilder *builder, AstKind kind, Span span, uint32_t inn
 }
 
 static Ast *new_link(AstBuilder *builder, AstKind kind, Ast *left, Span last, uint32_t inner_depth) {
-    Ast *node = new_level(builder, kind, span_join(left->span, last), inner_depth);
+    Ast *node = ast_new_level(builder, kind, span_join(left->span, last), inner_depth);
     node->left = left;
     node->depth = deeper(node->depth, left->depth);
     return node;
@@ -82,7 +80,7 @@ Ast *ast_parentheses(AstBuilder *builder, const Token *open, AstList items, cons
 
 Ast *ast_node(AstBuilder *builder, Ast *module, const Token *kind, Ast *body) {
     Span span = span_join(module ? module->span : kind->span, body->span);
-    Ast *node = new_level(builder, AST_NODE, span, deeper(depth_of(module), body->depth));
+    Ast *node = ast_new_level(builder, AST_NODE, span, deeper(depth_of(module), body->depth));
     node->node.module = module;
     node->node.kind = ast_name_of(builder, kind);
     node->node.body = body;
@@ -91,7 +89,7 @@ Ast *ast_node(AstBuilder *builder, Ast *module, const Token *kind, Ast *body) {
 
 Ast *ast_function(AstBuilder *builder, AstKind kind, const Token *keyword, const Token *name, AstList parameters,
                   Ast *body) {
-    Ast *node = new_level(builder, kind, span_join(keyword->span, body->span), deeper(parameters.depth, body->depth));
+    Ast *node = ast_new_level(builder, kind, span_join(keyword->span, body->span), deeper(parameters.depth, body->depth));
     node->function.name = ast_name_of(builder, name);
     node->function.parameters = parameters;
     node->function.body = body;
@@ -101,7 +99,7 @@ Ast *ast_function(AstBuilder *builder, AstKind kind, const Token *keyword, const
 Ast *ast_if(AstBuilder *builder, const Token *keyword, Ast *condition, Ast *then, Ast *otherwise) {
     uint32_t inner_depth = deeper(condition->depth, then->depth);
     if (otherwise) inner_depth = deeper(inner_depth, otherwise->depth - (otherwise->kind == AST_IF));
-    Ast *node = new_level(builder, AST_IF, span_join(keyword->span, (otherwise ? otherwise : then)->span), inner_depth);
+    Ast *node = ast_new_level(builder, AST_IF, span_join(keyword->span, (otherwise ? otherwise : then)->span), inner_depth);
     node->branch.condition = condition;
     node->branch.then = then;
     node->branch.otherwise = otherwise;
@@ -109,7 +107,7 @@ Ast *ast_if(AstBuilder *builder, const Token *keyword, Ast *condition, Ast *then
 }
 
 Ast *ast_for(AstBuilder *builder, const Token *keyword, const Token *index, const Token *item, Ast *over, Ast *body) {
-    Ast *node = new_level(builder, AST_FOR, span_join(keyword->span, body->span), deeper(over->depth, body->depth));
+    Ast *node = ast_new_level(builder, AST_FOR, span_join(keyword->span, body->span), deeper(over->depth, body->depth));
     node->loop.index = ast_name_of(builder, index);
     node->loop.item = ast_name_of(builder, item);
     node->loop.over = over;
@@ -118,14 +116,14 @@ Ast *ast_for(AstBuilder *builder, const Token *keyword, const Token *index, cons
 }
 
 Ast *ast_keys(AstBuilder *builder, const Token *keyword, AstList options, Ast *body) {
-    Ast *node = new_level(builder, AST_KEYS, span_join(keyword->span, body->span), deeper(options.depth, body->depth));
+    Ast *node = ast_new_level(builder, AST_KEYS, span_join(keyword->span, body->span), deeper(options.depth, body->depth));
     node->keys.options = options;
     node->keys.body = body;
     return node;
 }
 
 Ast *ast_unary(AstBuilder *builder, AstKind kind, const Token *sign, Ast *operand) {
-    Ast *node = new_level(builder, kind, span_join(sign->span, operand->span), operand->depth);
+    Ast *node = ast_new_level(builder, kind, span_join(sign->span, operand->span), operand->depth);
     node->operand = operand;
     return node;
 }

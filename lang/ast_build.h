@@ -59,3 +59,16 @@ Ast *ast_binding(AstBuilder *builder, AstKind kind, const Token *name, Ast *valu
 Ast *ast_import(AstBuilder *builder, const Token *keyword, const Token *path, const Token *alias);
 // `easing` may be NULL.
 Ast *ast_property(AstBuilder *builder, Ast *key, Ast *value, Ast *easing);
+// A node that is one level of nesting around children of the given depth. Bodies, items and arguments are not levels
+// of their own: each stands in a bracket, and the layout has limited those.
+Ast *ast_new_level(AstBuilder *builder, AstKind kind, Span span, uint32_t inner_depth);
+
+// L-systems (ast_rules.c).
+Ast *ast_lsystem(AstBuilder *builder, const Token *keyword, AstList rules, const Token *close);
+// An AST_AXIOM, an AST_IGNORE or an AST_DECLARE.
+Ast *ast_directive(AstBuilder *builder, AstKind kind, const Token *keyword, AstList items);
+Ast *ast_module(AstBuilder *builder, const Token *name, AstList arguments, const Token *last);
+// An AST_RULE as far as its right context.
+Ast *ast_pattern(AstBuilder *builder, AstList left, AstList predecessor, AstList right);
+// Completes the pattern. `condition` and `weight` may be NULL.
+Ast *ast_rule(AstBuilder *builder, Ast *pattern, Ast *condition, const Token *arrow, AstList successor, Ast *weight);

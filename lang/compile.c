@@ -92,6 +92,35 @@ void compile_closure(Compiler *compiler, const Ast *function, Register target) {
     compiler->unit->next_register = first_capture;
 }
 
+RuleFormula compile_formula(Compiler *compiler, const Ast *formula, const AstName *parameters, uint32_t count,
+                            Register target) {
+    Register first_capture = compiler->unit->next_register;
+    Unit unit;
+    RuleFormula compiled = {.routine = unit_open(compiler, &unit, NULL, formula->span), .span = formula->span};
+    Routine *routine = unit.routine;
+    AstName rand = {"rand", formula->span};
+    routine->parameter_count = count + 1;
+    routine->parameters = arena_alloc(&compiler->program->arena, count + 1, sizeof *routine->parameters);
+    Scope scope = scope_open(compiler);
+    for (uint32_t i = 0; i < count; i++) {
+        routine->parameters[i] = (Parameter){compile_keep(compiler, parameters[i].text), true};
+        scope_declare(compiler, parameters[i], registers_take(compiler, 1));
+    }
+    routine->parameters[count] = (Parameter){rand.text, true};
+    Register rand_home = registers_take(compiler, 1);
+    Local *draws = scope_has(compiler, rand) ? NULL : scope_declare(compiler, rand, rand_home);
+    if (draws) draws->is_rand = true;
+    Sink sink = value_sink(registers_take(compiler, 1));
+    sink.returns = true;
+    compile_into(compiler, formula, sink);
+    compiled.uses_rand = draws && draws->is_used;
+    scope_close(compiler, scope);
+    unit_close(compiler, &unit, sink.target);
+    EMIT(compiler, formula->span, CLOSURE, .a = target, .b = compiled.routine, .c = first_capture);
+    compiler->unit->next_register = first_capture;
+    return compiled;
+}
+
 static bool is_routine(const Ast *item) { return item->kind == AST_FN_DEF || item->kind == AST_NODE_DEF; }
 static bool is_binding(const Ast *item) { return item->kind == AST_LET || item->kind == AST_PARAM; }
 static AstName declared_name(const Ast *item) { return is_routine(item) ? item->function.name : item->binding.name; }

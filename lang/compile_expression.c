@@ -257,6 +257,7 @@ static void compile_primary(Compiler *compiler, const Ast *expression, Register 
     case AST_NODE: compile_node(compiler, expression, target); break;
     case AST_FUNCTION: compile_closure(compiler, expression, target); break;
     case AST_KEYS: compile_keys(compiler, expression, target); break;
+    case AST_LSYSTEM: compile_lsystem(compiler, expression, target); break;
     case AST_NEGATE: compile_unary(compiler, expression, OPCODE_NEGATE, target); break;
     case AST_NOT: compile_unary(compiler, expression, OPCODE_NOT, target); break;
     default: compile_into(compiler, expression, value_sink(target)); break; // a body, `if` or `for`

@@ -125,6 +125,10 @@ static const char *word_class(const char *word) {
 static void report_unknown(Compiler *compiler, AstName name) {
     if (!compile_error(compiler, name.span, "unknown %s `%s`", word_class(name.text), name.text)) return;
     if (hint_imported(compiler, name.text)) return;
+    if (strcmp(name.text, "rand") == 0) {
+        diag_hint(compiler->diags, "`rand` exists only in the rules of an `lsystem`; elsewhere use `random`");
+        return;
+    }
     const Linker *linker = compiler->linker;
     Suggestion suggestion = {.word = name.text};
     for (size_t i = compiler->local_stack.count; i-- > 0;)
@@ -135,6 +139,12 @@ static void report_unknown(Compiler *compiler, AstName name) {
     suggest_offer(&suggestion, input_name(INPUT_TIME));
     linker->suggest_builtin(linker->context, &suggestion);
     suggest_hint(&suggestion, compiler->diags);
+}
+
+bool scope_has(Compiler *compiler, AstName name) {
+    const Local *local = names_find(&compiler->locals, name.text);
+    if (local) return !local->is_rand;
+    return names_find(&compiler->program->definitions, name.text) || find_outside(compiler, name);
 }
 
 Meaning scope_resolve(Compiler *compiler, AstName name) {

@@ -23,6 +23,7 @@ struct Local {
     Unit *unit;
     Register home;
     bool is_self; // a function's own name, inside it
+    bool is_rand; // the last parameter of a formula in an L-system
     bool is_used;
     uint32_t scope_depth;
     Local *shadowed;
@@ -93,6 +94,8 @@ void scope_close(Compiler *compiler, Scope scope);
 Local *scope_declare(Compiler *compiler, AstName name, Register home);
 // Adds a top-level name: that of a module, if one is given, and otherwise one with a new slot.
 Definition *scope_define(Compiler *compiler, AstName name, const Program *module);
+// Whether the script gives the name a meaning of its own here, or imports one.
+bool scope_has(Compiler *compiler, AstName name);
 Meaning scope_resolve(Compiler *compiler, AstName name);
 Meaning scope_resolve_member(Compiler *compiler, const Program *module, AstName name);
 void compile_load(Compiler *compiler, Meaning meaning, Span span, Register target);
@@ -121,3 +124,10 @@ void compile_keys(Compiler *compiler, const Ast *keys, Register target);
 void compile_closure(Compiler *compiler, const Ast *function, Register target);
 // `let`, `param`, `import`, `fn` or `node`.
 void compile_declaration(Compiler *compiler, const Ast *item);
+// A formula of an L-system, as ruleset.h describes it. `parameters` have different names.
+RuleFormula compile_formula(Compiler *compiler, const Ast *formula, const AstName *parameters, uint32_t count,
+                            Register target);
+
+// compile_rules.c
+
+void compile_lsystem(Compiler *compiler, const Ast *lsystem, Register target);

@@ -77,6 +77,52 @@ static void list_instruction(const Listing *listing, const Routine *routine, siz
     text_add(out, "\n");
 }
 
+// With `is_pattern`, parameters are the registers that they are in the rule's formulas.
+static void list_modules(const Listing *listing, const Ruleset *ruleset, RuleModules modules, bool is_pattern) {
+    for (uint32_t i = 0; i < modules.count; i++) {
+        RuleModule module = modules.items[i];
+        text_format(listing->out, " %s", ruleset->symbols[module.symbol].name);
+        for (uint32_t k = 0; k < module.count; k++) {
+            text_add(listing->out, k ? ", " : "(");
+            if (is_pattern)
+                text_format(listing->out, "r%u", module.first + k);
+            else
+                list_routine_name(listing, ruleset->formulas[module.first + k].routine);
+        }
+        if (module.count) text_add(listing->out, ")");
+    }
+}
+
+static void list_formula(const Listing *listing, const Ruleset *ruleset, uint32_t formula) {
+    if (formula == NO_FORMULA) return;
+    text_add(listing->out, " : ");
+    list_routine_name(listing, ruleset->formulas[formula].routine);
+}
+
+static void list_ruleset(const Listing *listing, size_t index) {
+    const Ruleset *ruleset = listing->program->rulesets.items[index];
+    Text *out = listing->out;
+    text_format(out, "\nlsystem %zu (rules %u, formulas %u)\n", index, ruleset->rule_count, ruleset->formula_count);
+    for (uint32_t i = 0; i < ruleset->symbol_count; i++)
+        if (ruleset->symbols[i].is_ignored) text_format(out, "    ignore %s\n", ruleset->symbols[i].name);
+    text_add(out, "    axiom");
+    list_modules(listing, ruleset, ruleset->axiom, false);
+    for (uint32_t i = 0; i < ruleset->rule_count; i++) {
+        const RulesetRule *rule = &ruleset->rules[i];
+        text_add(out, "\n   ");
+        list_modules(listing, ruleset, rule->left, true);
+        if (rule->left.count) text_add(out, " <");
+        list_modules(listing, ruleset, (RuleModules){&rule->predecessor, 1}, true);
+        if (rule->right.count) text_add(out, " >");
+        list_modules(listing, ruleset, rule->right, true);
+        list_formula(listing, ruleset, rule->condition);
+        text_add(out, rule->is_drawing ? " =>" : " ->");
+        list_modules(listing, ruleset, rule->successor, false);
+        list_formula(listing, ruleset, rule->weight);
+    }
+    text_add(out, "\n");
+}
+
 void program_disassemble(const Program *program, const Sources *sources, SlotName *slot_name, void *context,
                          Text *out) {
     Listing listing = {program, sources, slot_name, context, out};
@@ -89,4 +135,5 @@ void program_disassemble(const Program *program, const Sources *sources, SlotNam
         for (size_t position = 0; position < routine->code.count; position++)
             list_instruction(&listing, routine, position);
     }
+    for (size_t index = 0; index < program->rulesets.count; index++) list_ruleset(&listing, index);
 }

@@ -140,6 +140,7 @@ static const char *fixed_expectation(const Context *context) {
     case TOKEN_IMPORT: return "a file's name in quotes after `import`";
     case TOKEN_ELSE: return "`{` or `if` after `else`";
     case TOKEN_KEYS: return "`{` or `(` after `keys`";
+    case TOKEN_LSYSTEM: return "`{` after `lsystem`";
     case TOKEN_DOT: return "a field's name after `.`";
     default: break;
     }
@@ -246,17 +247,76 @@ static void note_comment_for_color(const Context *context) {
     }
 }
 
-void explain_refusal(const Source *source, const Tokens *tokens, const Token *token, Diags *diags) {
-    if (token->mistake) {
-        report_mistake(source, token, diags);
+// The `{` of the L-system that the token stands directly in, or NULL.
+static const Token *rules_around(const Token *token, const Token *first) {
+    for (int depth = 0; token > first;) {
+        token--;
+        depth += token_has(token->kind, CLOSES) - token_has(token->kind, OPENS);
+        if (depth < 0) return token > first && token[-1].kind == TOKEN_LSYSTEM ? token : NULL;
+    }
+    return NULL;
+}
+
+static void explain_rule(const Context *context) {
+    TokenKind kind = context->token->kind, previous = before(context, 1), first = context->start->kind;
+    bool has_arrow = false, in_formula = false, is_arrow = kind == TOKEN_ARROW || kind == TOKEN_DRAW_ARROW;
+    for (const Token *token = context->start; token < context->token; token++) {
+        if (token->kind == TOKEN_COLON) in_formula = true;
+        if (token->kind != TOKEN_ARROW && token->kind != TOKEN_DRAW_ARROW) continue;
+        has_arrow = true;
+        in_formula = false;
+    }
+    const char *expected = "`->` after `%s`", *hint = "a rule is written `left < module > right : condition -> successor`";
+    if (context->token == context->start) {
+        expected = "a module";
+    } else if (first == TOKEN_DECLARE) {
+        expected = "a module's name";
+        hint = "declare names alone, as in `module Leaf, Bud`";
+    } else if (in_formula && token_has(previous, WANTS_VALUE)) {
+        expected = "a value after `%s`";
+    } else if (previous == TOKEN_AXIOM || previous == TOKEN_IGNORE || previous == TOKEN_LESS ||
+               previous == TOKEN_GREATER) {
+        expected = "a module after `%s`";
+        if (previous == first) hint = "the modules follow on the same line, as in `axiom F` and `ignore +-`";
+    } else if (has_arrow || first == TOKEN_AXIOM || first == TOKEN_IGNORE) {
+        expected = in_formula ? "the end of the rule after its weight" : "a module or the end of the rule";
+        hint = is_arrow                ? "put `;` or a line break between rules"
+               : kind == TOKEN_LPAREN ? "parameters follow a module, all in one pair of parentheses: `A(1, 2)`"
+                                       : NULL;
+    } else if (kind == TOKEN_SEPARATOR || kind == TOKEN_RBRACE) {
+        hint = "the first word follows `axiom`; to go on with the line before, end that line with `...`";
+    }
+    report_expected(context, expected);
+    if (hint) diag_hint(context->diags, "%s", hint);
+}
+
+// `lsystem { axiom F}` goes on, and reads the lines after it as rules.
+static void note_brace_module(const Source *source, const Token *opener, const Token *end, Diags *diags) {
+    int open_polygons = 0;
+    for (const Token *token = opener; token < end; token++) {
+        if (token->kind != TOKEN_MODULE) continue;
+        char sign = *token_text(source, token);
+        open_polygons += (sign == '{') - (sign == '}');
+        if (open_polygons >= 0) continue;
+        diag_note(diags, token->span, "this `}` is a module; to close the `lsystem`, put a space before it");
         return;
     }
-    if (token->kind == TOKEN_LSYSTEM) {
-        diag_error(diags, token->span, "`lsystem` is a reserved word");
+}
+
+void explain_refusal(const Source *source, const Tokens *tokens, const Token *token, Diags *diags) {
+    const Token *rules = rules_around(token, tokens->items);
+    if (token->mistake) {
+        report_mistake(source, token, diags);
+        if (rules) note_brace_module(source, rules, token, diags);
         return;
     }
     Context context = {.source = source, .diags = diags, .token = token};
     look_back(&context, tokens->items);
+    if (rules) {
+        explain_rule(&context);
+        note_brace_module(source, rules, token, diags);
+        return;
+    }
     bool is_parameter = in_parameters(&context, tokens->items);
     const char *expected = expectation(&context, is_parameter);
     report_expected(&context, expected);

@@ -5,7 +5,7 @@ typedef struct {
     TokenKind bracket;
     size_t opener;    // its index in the output
     uint32_t indent;  // of the line that it is on
-    uint32_t headers; // each `if`, `else`, `for`, `fn`, `node` and `keys` of this item that still needs its `{`
+    uint32_t headers; // each `if`, `else`, `for`, `fn`, `node`, `keys` and `lsystem` of this item that lacks its `{`
     bool has_binding; // this item has had a `:` or an `=`
 } Level;
 
@@ -121,7 +121,7 @@ static void add_separator(Layout *state, const Token *token) {
 static bool brace_ends_header(const Layout *state) {
     TokenKind previous = written(state, 1);
     if (previous == TOKEN_KIND) return written(state, 2) == TOKEN_NODE;
-    return previous == TOKEN_KEYS || previous == TOKEN_ELSE || token_has(previous, ENDS_VALUE);
+    return previous == TOKEN_KEYS || previous == TOKEN_LSYSTEM || previous == TOKEN_ELSE || token_has(previous, ENDS_VALUE);
 }
 
 static void follow_item(Layout *state, TokenKind kind) {
@@ -132,6 +132,7 @@ static void follow_item(Layout *state, TokenKind kind) {
     case TOKEN_FOR:
     case TOKEN_FN:
     case TOKEN_NODE:
+    case TOKEN_LSYSTEM:
     case TOKEN_KEYS: level->headers++; break;
     case TOKEN_LBRACE: level->headers -= level->headers > 0 && brace_ends_header(state); break;
     case TOKEN_ASSIGN: // `fn name() =` needs no body
@@ -186,7 +187,9 @@ static void add_token(Layout *state, const Token *token) {
         state->indent = token->span.start - token[-1].span.end;
         settle_line_break(state, token);
     }
-    if (token->kind == TOKEN_COMMA || token->kind == TOKEN_SEMICOLON) {
+    if (token->kind == TOKEN_RULE_END || token->kind == TOKEN_ARROW || token->kind == TOKEN_DRAW_ARROW)
+        abandon_to_items(state, token);
+    if (token->kind == TOKEN_COMMA || token->kind == TOKEN_SEMICOLON || token->kind == TOKEN_RULE_END) {
         add_separator(state, token);
     } else if (token_has(token->kind, CLOSES)) {
         add_closer(state, token);
@@ -212,7 +215,7 @@ bool layout(const Tokens *lexed, const Limits *limits, Diags *diags, Tokens *out
     for (; fits && token->kind != TOKEN_END; token++) {
         if (token->kind == TOKEN_NEWLINE) {
             if (!state.line_break) state.line_break = token;
-        } else if (token->kind != TOKEN_COMMENT) {
+        } else if (token->kind != TOKEN_COMMENT && token->kind != TOKEN_FILLER) {
             add_token(&state, token);
             fits = limit_check(limits, LIMIT_NESTING, (double)state.levels.count - 1, diags, token->span);
         }

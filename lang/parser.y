@@ -22,7 +22,7 @@
 %stack_size 0 // grows as needed: a long `else if` chain waits on it
 %stack_overflow { diag_error(b->diags, (Span){0}, "out of memory while reading %s", b->source->path); }
 
-%token END INVALID COMMENT NEWLINE SEMICOLON LSYSTEM.
+%token END INVALID COMMENT NEWLINE SEMICOLON RULE_END FILLER.
 
 // Loosest first. Comparisons and ranges do not chain; ast_binary refuses that, with a better message than a table can.
 %left PIPE.
@@ -105,6 +105,44 @@ expr(R) ::= expr(L) PLUS|MINUS(S) expr(E).         { R = ast_binary(b, L, S, E);
 expr(R) ::= expr(L) STAR|SLASH|PERCENT(S) expr(E). { R = ast_binary(b, L, S, E); }
 expr(R) ::= MINUS(S) expr(E). [NEGATE]             { R = ast_unary(b, AST_NEGATE, S, E); }
 expr(R) ::= expr(L) CARET(S) expr(E).              { R = ast_binary(b, L, S, E); }
+
+expr(R) ::= LSYSTEM(K) LBRACE rules(L) RBRACE(C).         { R = ast_lsystem(b, K, L, C); }
+expr(R) ::= LSYSTEM(K) LBRACE rules(L) rule(I) RBRACE(C). { R = ast_lsystem(b, K, ast_append(L, I), C); }
+
+%type rules { AstList }
+rules(R) ::= .                           { R = NO_ITEMS; }
+rules(R) ::= rules(L) SEPARATOR.         { R = L; }
+rules(R) ::= rules(L) rule(I) SEPARATOR. { R = ast_append(L, I); }
+
+%token_class arrow ARROW|DRAW_ARROW.
+rule(R) ::= AXIOM(K) word(W).                                  { R = ast_directive(b, AST_AXIOM, K, W); }
+rule(R) ::= IGNORE(K) word(W).                                 { R = ast_directive(b, AST_IGNORE, K, W); }
+rule(R) ::= DECLARE(K) names(N).                               { R = ast_directive(b, AST_DECLARE, K, N); }
+rule(R) ::= pattern(P) condition(C) arrow(A) successor(S) weight(W). { R = ast_rule(b, P, C, A, S, W); }
+rule(R) ::= error.                                             { R = ast_new(b, AST_NIL, (Span){0}); }
+
+pattern(R) ::= word(P).                              { R = ast_pattern(b, NO_ITEMS, P, NO_ITEMS); }
+pattern(R) ::= word(L) LESS word(P).                 { R = ast_pattern(b, L, P, NO_ITEMS); }
+pattern(R) ::= word(P) GREATER word(E).              { R = ast_pattern(b, NO_ITEMS, P, E); }
+pattern(R) ::= word(L) LESS word(P) GREATER word(E). { R = ast_pattern(b, L, P, E); }
+
+condition(R) ::= .              { R = NULL; }
+condition(R) ::= COLON STAR.    { R = NULL; }
+condition(R) ::= COLON expr(E). { R = E; }
+weight(R) ::= .                 { R = NULL; }
+weight(R) ::= COLON expr(E).    { R = E; }
+
+%type successor { AstList }
+%type word { AstList }
+%type names { AstList }
+successor(R) ::= .                                 { R = NO_ITEMS; }
+successor(R) ::= word(W).                          { R = W; }
+word(R) ::= module(M).                             { R = ast_append(NO_ITEMS, M); }
+word(R) ::= word(W) module(M).                     { R = ast_append(W, M); }
+module(R) ::= MODULE(M).                           { R = ast_module(b, M, NO_ITEMS, M); }
+module(R) ::= MODULE(M) LPAREN exprs(A) RPAREN(C). { R = ast_module(b, M, A, C); }
+names(R) ::= NAME(N).                              { R = ast_append(NO_ITEMS, ast_name(b, N)); }
+names(R) ::= names(L) NAME(N).                     { R = ast_append(L, ast_name(b, N)); }
 
 // In each list, the `_so_far` are those that have had their comma.
 %type exprs { AstList }
