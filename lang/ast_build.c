@@ -89,7 +89,8 @@ Ast *ast_node(AstBuilder *builder, Ast *module, const Token *kind, Ast *body) {
 
 Ast *ast_function(AstBuilder *builder, AstKind kind, const Token *keyword, const Token *name, AstList parameters,
                   Ast *body) {
-    Ast *node = ast_new_level(builder, kind, span_join(keyword->span, body->span), deeper(parameters.depth, body->depth));
+    Ast *node =
+        ast_new_level(builder, kind, span_join(keyword->span, body->span), deeper(parameters.depth, body->depth));
     node->function.name = ast_name_of(builder, name);
     node->function.parameters = parameters;
     node->function.body = body;
@@ -99,7 +100,8 @@ Ast *ast_function(AstBuilder *builder, AstKind kind, const Token *keyword, const
 Ast *ast_if(AstBuilder *builder, const Token *keyword, Ast *condition, Ast *then, Ast *otherwise) {
     uint32_t inner_depth = deeper(condition->depth, then->depth);
     if (otherwise) inner_depth = deeper(inner_depth, otherwise->depth - (otherwise->kind == AST_IF));
-    Ast *node = ast_new_level(builder, AST_IF, span_join(keyword->span, (otherwise ? otherwise : then)->span), inner_depth);
+    Ast *node =
+        ast_new_level(builder, AST_IF, span_join(keyword->span, (otherwise ? otherwise : then)->span), inner_depth);
     node->branch.condition = condition;
     node->branch.then = then;
     node->branch.otherwise = otherwise;
@@ -116,7 +118,8 @@ Ast *ast_for(AstBuilder *builder, const Token *keyword, const Token *index, cons
 }
 
 Ast *ast_keys(AstBuilder *builder, const Token *keyword, AstList options, Ast *body) {
-    Ast *node = ast_new_level(builder, AST_KEYS, span_join(keyword->span, body->span), deeper(options.depth, body->depth));
+    Ast *node =
+        ast_new_level(builder, AST_KEYS, span_join(keyword->span, body->span), deeper(options.depth, body->depth));
     node->keys.options = options;
     node->keys.body = body;
     return node;

@@ -79,7 +79,8 @@ static void report_long_predecessor(AstBuilder *builder, AstList word) {
 }
 
 Ast *ast_pattern(AstBuilder *builder, AstList left, AstList predecessor, AstList right) {
-    Span span = span_join((left.count ? left : predecessor).first->span, (right.count ? right : predecessor).last->span);
+    Span span =
+        span_join((left.count ? left : predecessor).first->span, (right.count ? right : predecessor).last->span);
     Ast *node = ast_new(builder, AST_RULE, span);
     AstRule *rule = node->rule = arena_alloc(builder->arena, 1, sizeof *rule);
     rule->left = without_lone_star(left);

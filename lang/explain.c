@@ -266,7 +266,8 @@ static void explain_rule(const Context *context) {
         has_arrow = true;
         in_formula = false;
     }
-    const char *expected = "`->` after `%s`", *hint = "a rule is written `left < module > right : condition -> successor`";
+    const char *expected = "`->` after `%s`",
+               *hint = "a rule is written `left < module > right : condition -> successor`";
     if (context->token == context->start) {
         expected = "a module";
     } else if (first == TOKEN_DECLARE) {
@@ -280,9 +281,9 @@ static void explain_rule(const Context *context) {
         if (previous == first) hint = "the modules follow on the same line, as in `axiom F` and `ignore +-`";
     } else if (has_arrow || first == TOKEN_AXIOM || first == TOKEN_IGNORE) {
         expected = in_formula ? "the end of the rule after its weight" : "a module or the end of the rule";
-        hint = is_arrow                ? "put `;` or a line break between rules"
+        hint = is_arrow               ? "put `;` or a line break between rules"
                : kind == TOKEN_LPAREN ? "parameters follow a module, all in one pair of parentheses: `A(1, 2)`"
-                                       : NULL;
+                                      : NULL;
     } else if (kind == TOKEN_SEPARATOR || kind == TOKEN_RBRACE) {
         hint = "the first word follows `axiom`; to go on with the line before, end that line with `...`";
     }

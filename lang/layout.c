@@ -121,7 +121,8 @@ static void add_separator(Layout *state, const Token *token) {
 static bool brace_ends_header(const Layout *state) {
     TokenKind previous = written(state, 1);
     if (previous == TOKEN_KIND) return written(state, 2) == TOKEN_NODE;
-    return previous == TOKEN_KEYS || previous == TOKEN_LSYSTEM || previous == TOKEN_ELSE || token_has(previous, ENDS_VALUE);
+    return previous == TOKEN_KEYS || previous == TOKEN_LSYSTEM || previous == TOKEN_ELSE ||
+           token_has(previous, ENDS_VALUE);
 }
 
 static void follow_item(Layout *state, TokenKind kind) {

@@ -261,6 +261,9 @@ NEXT: {
     DISPATCH();
 }
 
+LSYSTEM:
+    TRY(vm_error(vm, "this build cannot run L-systems"));
+    DISPATCH();
 CLOSURE:
     value_replace(vm, A, closure_create(vm, frame->closure->module, instruction->b, C));
     DISPATCH();
