@@ -35,6 +35,7 @@ enum {
     TRAIT_NAME = 1 << 4,
     TRAIT_MOTION = 1 << 5, // geometry that changes, moves or comes and goes; changing colours do not count
     TRAIT_VOLUME = 1 << 6,
+    TRAIT_LOD = 1 << 13,     // geometry that depends on where the camera is
     TRAIT_OVERLAY = 1 << 14, // its contents are no part of the world, and count as neither geometry nor light
     TRAIT_PER_FRAME = 1 << 15,
     SUBTREE_TRAITS = (1 << 16) - 1,

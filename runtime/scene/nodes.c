@@ -70,6 +70,7 @@ static bool adopt(Vm *vm, Node *node, Node *const *children, size_t count) {
 static bool settle_traits(Vm *vm, Node *node) {
     const uint32_t seen_through_overlay = TRAIT_OVERLAY | TRAIT_PER_FRAME | TRAIT_NAME | TRAIT_FILM;
     if (node->kind->id == KIND_Overlay) node->traits &= seen_through_overlay | ~(uint32_t)SUBTREE_TRAITS;
+    if (node->kind->id == KIND_Impostor) node->traits &= ~(uint32_t)(TRAIT_MOTION | TRAIT_LOD);
     if (node->kind->id == KIND_Morph && (node->traits & TRAIT_MOTION)) node->traits |= TRAIT_OWN_MOTION;
     if ((node->traits & TRAIT_OWN_MOTION) && (node->traits & TRAIT_GEOMETRY)) node->traits |= TRAIT_MOTION;
     if (!node_has_common(node, Group_visible)) return true;

@@ -133,14 +133,37 @@ static bool check_tube(Vm *vm, const Node *node) {
     return check_by_point(vm, node, Tube_radius, list_count(node_value(node, Tube_points).list));
 }
 
-static bool check_morph(Vm *vm, const Node *node) {
+// `verb` is what the node does to them.
+static bool check_only_surfaces(Vm *vm, const Node *node, const char *verb) {
     const uint32_t not_surfaces = TRAIT_FIXTURE | TRAIT_FILM | TRAIT_VOLUME | TRAIT_OVERLAY;
-    if (!node->child_count) return vm_error_at(vm, node->span, "`Morph` needs children: the base, then its targets");
     for (size_t i = 0; i < node->child_count; i++) {
         const Node *child = node->children[i];
         if (!(child->traits & TRAIT_PER_FRAME) && (child->traits & not_surfaces))
-            return vm_error_at(vm, child->span, "`Morph` blends surfaces, so all else must stand outside it");
+            return vm_error_at(vm, child->span, "`%s` %s surfaces, so all else must stand outside it", node->kind->name,
+                               verb);
     }
+    return true;
+}
+
+static bool check_lod(Vm *vm, const Node *node) {
+    if (!node->child_count) return vm_error_at(vm, node->span, "`Lod` needs children, from fine to coarse");
+    Value distances = node_value(node, Lod_distances);
+    Span span = node_span(node, Lod_distances);
+    size_t count = distances.type == TYPE_LIST ? list_count(distances.list) : 1, children = node->child_count;
+    if (count != children && count != children - 1)
+        return vm_error_at(vm, span, "`distances` needs %zu, or %zu to draw nothing beyond the last, but has %zu",
+                           children - 1, children, count);
+    for (size_t i = 1; i < count; i++) {
+        Value near = list_get(distances.list, i - 1), far = list_get(distances.list, i);
+        if (near.type == TYPE_NUMBER && far.type == TYPE_NUMBER && far.number < near.number)
+            return vm_error_at(vm, span, "`distances` must rise, but %.14g follows %.14g", far.number, near.number);
+    }
+    return check_only_surfaces(vm, node, "chooses between");
+}
+
+static bool check_morph(Vm *vm, const Node *node) {
+    if (!node->child_count) return vm_error_at(vm, node->span, "`Morph` needs children: the base, then its targets");
+    if (!check_only_surfaces(vm, node, "blends")) return false;
     Value weights = node_value(node, Morph_weights);
     size_t count = weights.type == TYPE_LIST ? list_count(weights.list) : 1, wanted = node->child_count - 1;
     return weights.type == TYPE_NIL || count == wanted ||
@@ -160,6 +183,8 @@ bool validate_node(Vm *vm, const Node *node) {
     case KIND_Lathe: return check_at_least(vm, node, Lathe_profile, 2);
     case KIND_Extrude: return check_extrude(vm, node);
     case KIND_Mesh: return check_mesh(vm, node);
+    case KIND_Lod: return check_lod(vm, node);
+    case KIND_Impostor: return check_only_surfaces(vm, node, "pictures");
     case KIND_Morph: return check_morph(vm, node);
     default: return true;
     }

@@ -67,6 +67,7 @@ static void capture_shape(Visitor *visitor, const Context *context, const Placed
 static Context pliant_root(const Context *context) {
     Context root = *context;
     root.transform = AFFINE_IDENTITY;
+    root.eye = context_own_eye(context);
     root.is_pliant = true;
     root.has_drifted = false;
     // Rounded, so that the noise in a turning parent's transform does not change the tessellation.

@@ -14,6 +14,7 @@ Context pass_begin_sample(Pass *pass, const Context *frame, double offset) {
     Context root = pass_begin(pass, frame->pass->vm, frame->time + offset, frame->pass->fps);
     pass->is_sample = true;
     root.frame_time = frame->time;
+    root.eye = frame->eye;
     return root;
 }
 
@@ -149,8 +150,8 @@ static void enter_placement(Context *context, const Node *node) {
         local = placement_now(&frame, node);
     }
     Affine moved = affine_mul(&context->transform, &local);
-    if (context->pass->is_sample && (context->is_pliant || context->detail > 0) && context_node_moves(context, node))
-        steady(context, node, &moved);
+    bool needs_steadying = context->is_pliant || context->detail > 0 || (node->traits & TRAIT_LOD);
+    if (context->pass->is_sample && needs_steadying && context_node_moves(context, node)) steady(context, node, &moved);
     context->transform = moved;
 }
 
@@ -162,6 +163,14 @@ static void enter_clock(Context *context, const Node *node) {
     context->frame_time = context->pass->is_sample ? read_frame_number(context, node, Retimed_time) : time;
     context->time = time;
     context->clock = clock;
+}
+
+Eye context_own_eye(const Context *context) {
+    if (!(context->eye.scale > 0)) return context->eye;
+    Affine steady = context_steadied(context, &context->transform), back = affine_inverse(&steady);
+    Eye eye = {affine_point(&back, context->eye.position),
+               context->eye.scale * cbrt(fabs(affine_determinant(&steady)))};
+    return vec3_is_finite(eye.position) ? eye : (Eye){0};
 }
 
 bool context_enter(Context *context, const Node *node) {

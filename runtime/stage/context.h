@@ -16,7 +16,8 @@ typedef struct {
     // A sample is a walk at another time within a frame's shutter. It has no paint, and reports no errors: where it
     // slips, it takes what the frame itself has.
     bool is_sample, has_slipped;
-    size_t mark; // of the graph's temporaries, which live as long as the pass
+    bool has_used_eye; // a Lod has chosen by it
+    size_t mark;       // of the graph's temporaries, which live as long as the pass
 } Pass;
 
 // What a shape inherits. The scalars read the scene's time, whatever clock they were written under.
@@ -27,6 +28,12 @@ typedef struct {
     Span color_span;
     Stamp stamp;
 } Paint;
+
+// Where the frame's camera is, for Lod.
+typedef struct {
+    Vec3 position; // in the space where the walk began
+    double scale;  // the world's metres to one of that space; 0 if there is no camera, as in a query
+} Eye;
 
 typedef struct {
     Pass *pass;
@@ -43,6 +50,7 @@ typedef struct {
     bool has_drifted;
     Affine steadying;
     bool moves; // a node on the way here moves, changes or comes and goes
+    Eye eye;
 } Context;
 
 // Starts a pass, and gives the context at its root.
@@ -81,6 +89,9 @@ static inline double context_detail_from(const Context *context, double detail) 
     double stretch = affine_stretch(&steady);
     return stretch > 0 ? detail * stretch : detail;
 }
+
+// The eye, for a walk that begins in the context's own space.
+Eye context_own_eye(const Context *context);
 
 // Turns the parent's context into the node's own. False if the node is hidden, or on an error.
 bool context_enter(Context *context, const Node *node);

@@ -23,6 +23,7 @@ struct Stage {
     Arrangement still, moving;
     Arrangement blurred; // what is taken from `moving` because it moves while this frame's shutter is open
     bool has_still;
+    Eye still_eye; // that a Lod among the still shapes chose by; its scale is 0 if none did
     Map uses;
 
     Volumes volumes;
@@ -81,20 +82,45 @@ static void rearrange(Stage *stage, Arrangement *arrangement, const Context *roo
     arrange(arrangement, root, stage->scene, filter, (Wardrobe){&stage->palette, &stage->looks, &stage->uses});
 }
 
+static bool choose_camera(Stage *stage) {
+    if (!stage->fixtures.has_camera && !stage->has_framing) {
+        stage->has_framing = frame_scene(stage->vm, stage->scene, &stage->snapshot.film, &stage->framing);
+        if (!stage->has_framing) return false;
+    }
+    stage->snapshot.camera = stage->fixtures.has_camera ? stage->fixtures.camera : stage->framing;
+    return true;
+}
+
+// Gives the root an eye, and has the still shapes arranged again if they were chosen for another.
+static void place_eye(Stage *stage, Context *root) {
+    if (!(stage->scene->traits & TRAIT_LOD) || root->pass->failed) return;
+    if (!choose_camera(stage)) {
+        root->pass->failed = true;
+        return;
+    }
+    root->eye = (Eye){stage->snapshot.camera.transform.origin, 1};
+    if (stage->still_eye.scale == 0 || vec3_length(vec3_sub(root->eye.position, stage->still_eye.position)) == 0)
+        return;
+    stage->has_still = false;
+    stage->still_looks = stage->still_materials = 0;
+}
+
 // Everything but the layers.
-static void prepare(Stage *stage, const Context *root) {
+static void prepare(Stage *stage, Context *root) {
     per_frame_expand(root, stage->scene);
+    const Node *trees[] = {stage->scene, stage->studio_light.node};
+    fixtures_gather(&stage->fixtures, root, trees, stage->studio_light.type == TYPE_NODE ? 2 : 1);
+    place_eye(stage, root);
     if (!stage->has_still) {
         rearrange(stage, &stage->still, root, WALK_STILL);
         if (root->pass->failed) return;
         stage->has_still = true;
+        stage->still_eye = root->pass->has_used_eye ? root->eye : (Eye){0};
         stage->still_looks = stage->looks.count;
         stage->still_materials = stage->palette.materials.count;
     }
     arrangement_free(&stage->blurred);
     rearrange(stage, &stage->moving, root, WALK_MOVING);
-    const Node *trees[] = {stage->scene, stage->studio_light.node};
-    fixtures_gather(&stage->fixtures, root, trees, stage->studio_light.type == TYPE_NODE ? 2 : 1);
     volumes_gather(&stage->volumes, root, stage->scene);
     overlays_gather(&stage->overlays, root, stage->scene);
     assets_trim(&root->pass->studio->assets, stage->vm);
@@ -105,15 +131,6 @@ bool stage_check(Stage *stage, double time) {
     Context root = pass_begin(&pass, stage->vm, time, stage->snapshot.film.fps);
     prepare(stage, &root);
     return pass_end(&pass, stage->scene->span);
-}
-
-static bool choose_camera(Stage *stage) {
-    if (!stage->fixtures.has_camera && !stage->has_framing) {
-        stage->has_framing = frame_scene(stage->vm, stage->scene, &stage->snapshot.film, &stage->framing);
-        if (!stage->has_framing) return false;
-    }
-    stage->snapshot.camera = stage->fixtures.has_camera ? stage->fixtures.camera : stage->framing;
-    return true;
 }
 
 const Snapshot *stage_snapshot(Stage *stage, double time) {

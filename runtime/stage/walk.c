@@ -1,6 +1,8 @@
 #include "runtime/stage/walk.h"
 #include "runtime/stage/deformer.h"
 
+#include "runtime/stage/impostor_node.h"
+#include "runtime/stage/lod_node.h"
 #include "runtime/stage/morph_node.h"
 #include "runtime/stage/per_frame.h"
 #include "runtime/stage/shapes.h"
@@ -16,7 +18,7 @@ void walk_node(const Context *context, const Node *node, Visitor *visitor) {
     Context inner = *context;
     if (!context_enter(&inner, node)) return;
     // Under a `detail`, what a group holds may depend on where it is used.
-    bool is_rigid_group = node->child_count && !(node->traits & TRAIT_MOTION) && inner.detail == 0;
+    bool is_rigid_group = node->child_count && !(node->traits & (TRAIT_MOTION | TRAIT_LOD)) && inner.detail == 0;
     if (is_rigid_group && visitor->group && visitor->group(visitor, &inner, node)) return;
     walk_contents(&inner, node, visitor);
 }
@@ -36,6 +38,15 @@ void walk_contents(const Context *context, const Node *node, Visitor *visitor) {
 }
 
 void walk_undeformed(const Context *context, const Node *node, Visitor *visitor) {
+    if (node->kind->id == KIND_Impostor) {
+        walk_impostor(context, node, visitor);
+        return;
+    }
+    if (node->kind->id == KIND_Lod) {
+        uint32_t level = lod_level(context, node);
+        if (level < node->child_count) walk_node(context, node->children[level], visitor);
+        return;
+    }
     if (node->kind->id == KIND_Morph) {
         walk_morph(context, node, visitor);
         return;
