@@ -39,8 +39,8 @@ static void add_triangles(Lights *lights, Light light, const Mesh *mesh, const A
 }
 
 static void add_part(Lights *lights, Light light, Shape shape, const Affine *transform) {
-    size_t count = shape.type == SHAPE_MESH ? shape.mesh->triangle_count : 1;
-    if (shape.type == SHAPE_PLANE || lights->all.count + count > MAX_EMITTERS) return;
+    size_t count = shape.type == SHAPE_MESH ? shape.mesh->triangle_count : shape.curves ? shape.curves->knot_count : 1;
+    if (shape.type == SHAPE_PLANE || shape.type == SHAPE_CURVES || lights->all.count + count > MAX_EMITTERS) return;
     map_insert(&lights->first_of_part, light_part_key(light.layer, light.instance, light.part))->number =
         lights->all.count;
     if (shape.type == SHAPE_MESH) {
@@ -48,8 +48,11 @@ static void add_part(Lights *lights, Light light, Shape shape, const Affine *tra
         return;
     }
     light.type = LIGHT_SPHERE;
-    light_place_sphere(&light.shape, transform);
-    array_push(&lights->all, light);
+    for (light.triangle = 0; light.triangle < count; light.triangle++) {
+        Affine ball = shape.curves ? ball_transform(transform, shape.curves->knots[light.triangle]) : *transform;
+        light_place_sphere(&light.shape, &ball);
+        array_push(&lights->all, light);
+    }
 }
 
 static void add_instance(Lights *lights, Light light, const Instance *instance) {

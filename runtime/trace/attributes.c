@@ -1,5 +1,7 @@
 #include "runtime/trace/attributes.h"
 
+#include "runtime/trace/knots.h"
+
 #define NO_EDGE ((float)TRACE_REACH)
 
 // How many triangles to each side of a hit are searched for the edges of its facet.
@@ -9,6 +11,7 @@ static Float3 own_position(const Piece *piece, const Hit *hit, const Spot *spot)
     if (piece->type == PIECE_NOTHING) return (Float3){0, 0, 0};
     if (piece->type == PIECE_MESH)
         return interpolate(mesh_rest(piece->mesh), piece->mesh->triangles[hit->triangle].corners, hit->u, hit->v);
+    if (piece_has_knots(piece)) return knots_position(hit);
     if (piece->type == PIECE_ELLIPSOID) return float3_normalize(hit->facing);
     Affine m = placement_affine(&piece->placement);
     if (piece->type == PIECE_BALL) {
@@ -34,6 +37,7 @@ static Float3 deformed_position(const Mesh *mesh, const Hit *hit) {
 
 static Float2 texture_position(const Piece *piece, const Hit *hit, Float3 pos) {
     if (piece->type == PIECE_PLANE) return (Float2){pos.x, -pos.z};
+    if (piece->type == PIECE_CURVES) return segment_uv(hit);
     if (piece->type != PIECE_MESH) {
         float latitude = atan2f(pos.y, sqrtf(pos.x * pos.x + pos.z * pos.z));
         return (Float2){0.5f + atan2f(pos.x, pos.z) / (2 * PI_F), 0.5f + latitude / PI_F};
@@ -48,6 +52,7 @@ static Float2 texture_position(const Piece *piece, const Hit *hit, Float3 pos) {
 
 static Float3 vertex_color(const Piece *piece, const Hit *hit) {
     const Mesh *mesh = piece->mesh;
+    if (piece_has_knots(piece)) return knots_color(hit);
     if (!mesh || !mesh->colors) return (Float3){1, 1, 1};
     return interpolate(mesh->colors, mesh->triangles[hit->triangle].corners, hit->u, hit->v);
 }

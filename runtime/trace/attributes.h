@@ -24,3 +24,9 @@ static inline void store_float3(float *const arrays[3], size_t i, Float3 value) 
     arrays[1][i] = value.y;
     arrays[2][i] = value.z;
 }
+
+// One of two square unit directions along the unit sphere, for a `side` of 0 or 1.
+static inline Vec3 sphere_tangent(Vec3 point, int side) {
+    Vec3 first = vec3_normalize(vec3_cross(fabs(point.y) < 0.9 ? (Vec3){0, 1, 0} : (Vec3){1, 0, 0}, point));
+    return side == 0 ? first : vec3_cross(point, first);
+}

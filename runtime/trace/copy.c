@@ -36,12 +36,13 @@ static inline bool enter(const Copy *copy, const struct RTCRay *outer, struct RT
     return fabsf(origin.x) + fabsf(origin.y) + fabsf(origin.z) < EMBREE_RANGE;
 }
 
-void copy_intersect(const Copy *copy, uint32_t index, struct RTCRayHit *query) {
+bool copy_intersect(const Copy *copy, uint32_t index, struct RTCRayHit *query) {
     struct RTCRayHit inner;
-    if (!enter(copy, &query->ray, &inner.ray) || !embree_intersect(copy->scene, &inner)) return;
+    if (!enter(copy, &query->ray, &inner.ray) || !embree_intersect(copy->scene, &inner)) return false;
     query->ray.tfar = inner.ray.tfar;
     query->hit = inner.hit;
     query->hit.instID[0] = index;
+    return true;
 }
 
 void copy_occlude(const Copy *copy, struct RTCRay *ray) {

@@ -23,7 +23,7 @@ bool copy_place(Copy *copy, const Hierarchy *hierarchy, const Affine *transform)
 // Sets only `placement` and `inward`. False if it is scaled away.
 bool copy_turn(Copy *copy, const Affine *transform);
 // Each shortens the ray as Embree would, if it hits. `index` goes in instID[0].
-void copy_intersect(const Copy *copy, uint32_t index, struct RTCRayHit *query);
+bool copy_intersect(const Copy *copy, uint32_t index, struct RTCRayHit *query);
 void copy_occlude(const Copy *copy, struct RTCRay *ray);
 // Borrows the copies. A hit has the index of its copy in instID[0], and is otherwise as in the copy's hierarchy.
 RTCGeometry copies_geometry(RTCDevice device, const Copy *copies, size_t count);

@@ -60,3 +60,10 @@ static inline RTCGeometry embree_own_geometry(RTCDevice device, const void *item
     rtcSetGeometryOccludedFunction(geometry, occlude);
     return geometry;
 }
+
+// Commits the geometry, and leaves it to the scene.
+static inline void embree_attach(RTCScene scene, unsigned id, RTCGeometry geometry) {
+    rtcCommitGeometry(geometry);
+    rtcAttachGeometryByID(scene, geometry, id);
+    rtcReleaseGeometry(geometry);
+}

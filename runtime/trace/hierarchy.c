@@ -2,6 +2,7 @@
 
 #include "runtime/system/usage.h"
 #include "runtime/trace/ellipsoid.h"
+#include "runtime/trace/knots.h"
 
 #include <stdio.h>
 
@@ -45,7 +46,7 @@ static void list_pieces(Hierarchy *hierarchy) {
     for (uint32_t i = 0; i < hierarchy->pieces.count; i++) {
         const Piece *piece = &hierarchy->pieces.items[i];
         if (piece->is_swept) continue;
-        if (piece->type == PIECE_MESH) array_push(&hierarchy->meshes, i);
+        if (piece->type == PIECE_MESH || piece_has_knots(piece)) array_push(&hierarchy->meshes, i);
         if (piece->type == PIECE_BALL) array_push(&hierarchy->balls, i);
         if (piece->type == PIECE_ELLIPSOID) array_push(&hierarchy->ellipsoids, i);
     }
@@ -79,26 +80,28 @@ static RTCGeometry balls_geometry(RTCDevice device, Hierarchy *hierarchy) {
     return geometry;
 }
 
-static void attach(RTCScene scene, unsigned id, RTCGeometry geometry) {
-    rtcCommitGeometry(geometry);
-    rtcAttachGeometryByID(scene, geometry, id);
-    rtcReleaseGeometry(geometry);
-}
-
 static void attach_all(Hierarchy *hierarchy, RTCDevice device) {
     RTCScene scene = hierarchy->scene;
     const Piece *pieces = hierarchy->pieces.items;
     const PieceList *ellipsoids = &hierarchy->ellipsoids;
-    if (hierarchy->balls.count) attach(scene, GEOMETRY_BALLS, balls_geometry(device, hierarchy));
+    if (hierarchy->balls.count) embree_attach(scene, GEOMETRY_BALLS, balls_geometry(device, hierarchy));
     if (ellipsoids->count)
-        attach(scene, GEOMETRY_ELLIPSOIDS,
-               ellipsoids_geometry(device, pieces, ellipsoids->items, ellipsoids->count, &hierarchy->arena));
+        embree_attach(scene, GEOMETRY_ELLIPSOIDS,
+                      ellipsoids_geometry(device, pieces, ellipsoids->items, ellipsoids->count, &hierarchy->arena));
     if (hierarchy->copies.count)
-        attach(scene, GEOMETRY_COPIES, copies_geometry(device, hierarchy->copies.items, hierarchy->copies.count));
+        embree_attach(scene, GEOMETRY_COPIES,
+                      copies_geometry(device, hierarchy->copies.items, hierarchy->copies.count));
     if (hierarchy->movers.count)
-        attach(scene, GEOMETRY_COPIES, movers_geometry(device, hierarchy->movers.items, hierarchy->movers.count));
-    for (unsigned i = 0; i < hierarchy->meshes.count; i++)
-        attach(scene, GEOMETRY_FIRST_MESH + i, mesh_geometry(device, hierarchy, &pieces[hierarchy->meshes.items[i]]));
+        embree_attach(scene, GEOMETRY_COPIES,
+                      movers_geometry(device, hierarchy->movers.items, hierarchy->movers.count));
+    Map inner_scenes = {0};
+    for (unsigned i = 0; i < hierarchy->meshes.count; i++) {
+        const Piece *piece = &pieces[hierarchy->meshes.items[i]];
+        embree_attach(scene, GEOMETRY_FIRST_MESH + i,
+                      piece->mesh ? mesh_geometry(device, hierarchy, piece)
+                                  : knots_geometry(device, hierarchy, piece, &inner_scenes));
+    }
+    map_free(&inner_scenes);
 }
 
 static Bounds scene_bounds(RTCScene scene) {
@@ -115,8 +118,8 @@ bool hierarchy_build(Hierarchy *hierarchy, Tracer *tracer) {
     if (!tracer_start(tracer)) return false;
     // Not RTC_SCENE_FLAG_ROBUST: it slows every ray, to catch the few in 100,000 that slip between distant triangles.
     hierarchy->scene = rtcNewScene(tracer->device);
-    attach_all(hierarchy, tracer->device);
     double start = clock_seconds();
+    attach_all(hierarchy, tracer->device);
     rtcCommitScene(hierarchy->scene);
     tracer->seconds += clock_seconds() - start;
     if (!tracer_succeeded(tracer)) return false;
@@ -135,12 +138,17 @@ static double piece_girth(const Piece *piece, Vec3 center) {
     double girth = 0;
     for (size_t i = 0; piece->mesh && i < piece->mesh->point_count; i++)
         girth = fmax(girth, level_distance(piece->points[i], center));
+    for (size_t i = 0; piece_has_knots(piece) && i < piece->curves->knot_count; i++) {
+        Knot knot = piece->curves->knots[i];
+        Float3 placed = to_float3(affine_point(&m, knot_centre(knot)));
+        girth = fmax(girth, level_distance(placed, center) + knot.radius * affine_norm(&m));
+    }
     return girth;
 }
 
 void hierarchy_measure_girth(Hierarchy *hierarchy) {
     Vec3 center = vec3_lerp(hierarchy->bounds.min, hierarchy->bounds.max, 0.5);
-    if (hierarchy->forms) hierarchy->girth = vec3_length(vec3_sub(hierarchy->bounds.max, center));
+    if (hierarchy->segments) hierarchy->girth = vec3_length(vec3_sub(hierarchy->bounds.max, center));
     for (size_t i = 0; i < hierarchy->pieces.count; i++)
         hierarchy->girth = fmax(hierarchy->girth, piece_girth(&hierarchy->pieces.items[i], center));
 }
@@ -158,6 +166,8 @@ Bounds hierarchy_placed_bounds(const Hierarchy *hierarchy, const Placement *plac
 
 void hierarchy_release(Hierarchy *hierarchy) {
     if (hierarchy->scene) rtcReleaseScene(hierarchy->scene);
+    for (size_t i = 0; i < hierarchy->inner_scenes.count; i++) rtcReleaseScene(hierarchy->inner_scenes.items[i]);
+    array_free(&hierarchy->inner_scenes);
     array_free(&hierarchy->pieces);
     array_free(&hierarchy->copies);
     array_free(&hierarchy->movers);

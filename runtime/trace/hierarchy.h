@@ -4,7 +4,8 @@
 #include "lang/base/array.h"
 #include "runtime/trace/mover.h"
 
-// Embree's numbers for the geometries of a hierarchy. Each mesh has one.
+// Embree's numbers for the geometries of a hierarchy. Each mesh has one, and so has each piece with knots, which is
+// listed among them.
 enum { GEOMETRY_BALLS, GEOMETRY_ELLIPSOIDS, GEOMETRY_COPIES, GEOMETRY_FIRST_MESH };
 
 typedef ARRAY(uint32_t) PieceList;
@@ -18,8 +19,10 @@ struct Hierarchy {
     RTCScene scene;                      // NULL if there is nothing in it
     Bounds bounds;                       // of `scene`
     double girth; // in a prototype: the radius of a cylinder along Y, through the middle of `bounds`, that holds it all
-    const Mesh **forms; // NULL, or what its one mesh becomes over the shutter, as in Motion
+    const Mesh **forms;         // NULL, or what its one mesh becomes over the shutter, as in Motion
+    const Curves **curve_forms; // likewise
     uint32_t segments;
+    ARRAY(RTCScene) inner_scenes; // of the pieces that have an `inner`
     Arena arena;
 };
 

@@ -1,6 +1,6 @@
 #include "runtime/trace/mover.h"
 
-#include "runtime/trace/hierarchy.h"
+#include "runtime/trace/knots.h"
 
 static Affine mover_transform(const Mover *mover, float moment) {
     Between at = moment_between(moment, mover->segments);
@@ -135,6 +135,26 @@ static void freeze_triangle(const Hit *hit, const Hierarchy *hierarchy, Frozen *
     frozen->shaped.triangle = 0;
 }
 
+static Knot knot_of_moment(const Hit *hit, const Hierarchy *hierarchy, uint32_t index) {
+    if (!hierarchy->curve_forms) return hit->piece->curves->knots[index];
+    Between at = moment_between(hit->moment, hierarchy->segments);
+    Knot from = hierarchy->curve_forms[at.first]->knots[index], to = hierarchy->curve_forms[at.first + 1]->knots[index];
+    return knot_at(vec3_lerp(knot_centre(from), knot_centre(to), at.share),
+                   from.radius + (double)at.share * (to.radius - from.radius));
+}
+
+static void freeze_knots(const Hit *hit, const Hierarchy *hierarchy, Frozen *frozen) {
+    uint32_t segments = hit->piece->type == PIECE_CURVES, first = hit_first_knot(hit);
+    for (uint32_t i = 0; i <= segments; i++) frozen->knots[i] = knot_of_moment(hit, hierarchy, first + i);
+    frozen->segment = 0;
+    frozen->curves = (Curves){segments + 1, segments, frozen->knots, .segments = &frozen->segment,
+                              .distances = segments ? hit->piece->curves->distances + first : NULL};
+    frozen->piece = *hit->piece;
+    frozen->piece.curves = &frozen->curves;
+    frozen->shaped.piece = &frozen->piece;
+    frozen->shaped.triangle = 0;
+}
+
 void hit_freeze(const Hit *hit, Frozen *frozen) {
     const Mover *mover = (const Mover *)hit->copy;
     frozen->hit = *hit;
@@ -153,6 +173,8 @@ void hit_freeze(const Hit *hit, Frozen *frozen) {
     }
     frozen->shaped = frozen->hit;
     if (frozen->hit.piece->mesh && mover->copy.hierarchy->forms) freeze_triangle(hit, mover->copy.hierarchy, frozen);
+    if (piece_has_knots(frozen->hit.piece) && mover->copy.hierarchy->curve_forms)
+        freeze_knots(hit, mover->copy.hierarchy, frozen);
 }
 
 void hit_retime(Hit *hit, float moment) { hit->moment = moment_inside(moment); }
@@ -162,6 +184,8 @@ Stance hit_stance(const Hit *hit) {
     const Hierarchy *hierarchy = mover->copy.hierarchy;
     const Mesh *mesh = hit->piece->mesh;
     Stance stance = {.transform = part_transform(mover, hit->part, hit->moment)};
+    if (hit->piece->type == PIECE_CLOUD)
+        stance.transform = ball_transform(&stance.transform, knot_of_moment(hit, hierarchy, hit->triangle));
     Between at = hierarchy->forms ? moment_between(hit->moment, hierarchy->segments) : (Between){0, 0};
     const Mesh *from = hierarchy->forms ? hierarchy->forms[at.first] : mesh;
     const Mesh *to = hierarchy->forms ? hierarchy->forms[at.first + 1] : mesh;

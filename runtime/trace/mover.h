@@ -48,7 +48,8 @@ float mover_meet_plane(const Mover *mover, uint32_t part, const struct RTCRay *r
 // A hit on a mover, as a hit on things that stand still. It points into itself, so it must not be copied.
 typedef struct {
     Hit hit;    // on the shape as it is at the frame's own time, where textures are, but placed at the hit's moment
-    Hit shaped; // the same, unless the mesh deforms: then on a lone triangle that is as it is at that moment
+    Hit shaped; // the same, unless the shape deforms: then on a lone triangle, segment or ball that is as it is at that
+                // moment
     // What the hits point to:
     Copy copy;
     Piece piece;
@@ -57,6 +58,9 @@ typedef struct {
     Facet facet;
     Float3 points[3], normals[3];
     Float2 uvs[3];
+    Curves curves;
+    Knot knots[2];
+    uint32_t segment;
 } Frozen;
 
 static inline bool hit_moves(const Hit *hit) { return hit->moment > 0; }

@@ -1,5 +1,7 @@
 #include "runtime/trace/piece.h"
 
+#include "runtime/trace/copy.h"
+
 #include <string.h>
 
 // Floats place a ball's surface to about a millionth of its radius, which is too coarse for one that serves as ground.
@@ -23,6 +25,14 @@ static const Float3 *place_points(const Mesh *mesh, const Affine *m, Arena *aren
     return points;
 }
 
+static void place_knots(Piece *piece, Shape shape, const Affine *m, Arena *arena) {
+    if (!(shape.type == SHAPE_CLOUD ? shape.curves->knot_count : shape.curves->segment_count)) return;
+    piece->inner = memcmp(m, &AFFINE_IDENTITY, sizeof *m) == 0 ? NULL : arena_alloc(arena, 1, sizeof(Copy));
+    if (piece->inner && !copy_turn(piece->inner, m)) return;
+    piece->type = shape.type == SHAPE_CLOUD ? PIECE_CLOUD : PIECE_CURVES;
+    piece->curves = shape.curves;
+}
+
 Piece piece_place(Shape shape, const Affine *transform, Arena *arena) {
     Piece piece = {.type = PIECE_NOTHING};
     if (!placement_from(transform, &piece.placement)) return piece;
@@ -38,7 +48,9 @@ Piece piece_place(Shape shape, const Affine *transform, Arena *arena) {
     if (shape.type == SHAPE_SPHERE) {
         piece.radius = (float)vec3_length(m.x);
         piece.type = is_similarity(&m) && piece.radius <= LARGEST_BALL ? PIECE_BALL : PIECE_ELLIPSOID;
-    } else if (shape.mesh && shape.mesh->triangle_count) {
+    } else if (shape.curves) {
+        place_knots(&piece, shape, &m, arena);
+    } else if (shape.mesh->triangle_count) {
         piece.type = PIECE_MESH;
         piece.mesh = shape.mesh;
         piece.points = place_points(shape.mesh, &m, arena);
@@ -47,8 +59,9 @@ Piece piece_place(Shape shape, const Affine *transform, Arena *arena) {
 }
 
 Bounds piece_bounds(const Piece *piece) {
-    if (piece->type != PIECE_BALL && piece->type != PIECE_ELLIPSOID && piece->type != PIECE_MESH) return BOUNDS_EMPTY;
+    if (piece->type == PIECE_NOTHING || piece->type == PIECE_PLANE) return BOUNDS_EMPTY;
     Affine m = placement_affine(&piece->placement);
+    if (piece_has_knots(piece)) return curves_bounds(piece->curves, &m, true);
     return shape_bounds((Shape){piece->mesh ? SHAPE_MESH : SHAPE_SPHERE, .mesh = piece->mesh}, &m);
 }
 

@@ -14,6 +14,8 @@ typedef enum {
     PIECE_BALL,      // a round sphere, traced in floats
     PIECE_ELLIPSOID, // any other sphere, traced in doubles
     PIECE_PLANE,
+    PIECE_CURVES, // only in a prototype, like the next
+    PIECE_CLOUD,
 } PieceType;
 
 // One triangle of a piece, measured.
@@ -28,17 +30,25 @@ typedef struct {
 typedef struct Piece {
     Placement placement;
     const Mesh *mesh;
-    const Float3 *points; // the mesh's, placed
-    const Facet *facets;  // by triangle, where they are kept; or NULL
+    union {
+        const Float3 *points; // the mesh's, placed
+        const Curves *curves; // not placed
+    };
+    const Facet *facets; // by triangle, where they are kept; or NULL
     union {
         float radius;        // of a ball
         Float3 plane_normal; // unit and outward
+        struct Copy *inner;  // takes rays into the space of `curves`; NULL if they are there already
     };
     uint32_t instance, part, look; // in a prototype, only the part
     PieceType type;
     bool is_mirrored;
     bool is_swept; // traced by its layer's Sweep, not by Embree
 } Piece;
+
+static inline bool piece_has_knots(const Piece *piece) {
+    return piece->type == PIECE_CURVES || piece->type == PIECE_CLOUD;
+}
 
 // Whose placed points, if they are not the mesh's own, go in the arena. The caller says whose piece it is.
 Piece piece_place(Shape shape, const Affine *transform, Arena *arena);

@@ -57,7 +57,7 @@ static Hit hit_from_embree(const Hierarchy *hierarchy, uint32_t layer_index, con
                  .layer = layer_index,
                  .instance = copy ? copy->instance : piece->instance,
                  .part = piece->part,
-                 .triangle = piece->mesh ? found->primID : 0,
+                 .triangle = piece->mesh || piece_has_knots(piece) ? found->primID : 0,
                  .u = found->u,
                  .v = found->v,
                  .distance = query->ray.tfar,
@@ -183,4 +183,11 @@ Hit world_point(const World *world, uint32_t layer_index, uint32_t instance, uin
     Float3 facing = piece->type == PIECE_BALL ? placement_vector(&piece->placement, on_sphere) : on_sphere;
     uint32_t look = layer->instances[instance].first_look + part;
     return (Hit){look, layer_index, instance, part, triangle, u, v, INFINITY, facing, moves ? 0.5f : 0, piece, copy};
+}
+
+bool hit_vitals(const Hit *hit, Vitals *vitals) {
+    if (hit->piece->type != PIECE_CLOUD) return false;
+    const Vitals *all = hit->piece->curves->vitals;
+    *vitals = all ? all[hit->triangle] : (Vitals){.index = (float)hit->triangle};
+    return true;
 }

@@ -18,7 +18,7 @@ typedef struct {
     uint32_t
         look; // the instance's first_look plus the part; NO_HIT if the ray left the scene, and then nothing else is set
     uint32_t layer, instance, part;
-    uint32_t triangle; // in the part's mesh
+    uint32_t triangle; // in the part's mesh; or its segment, or its ball
     float u, v;        // the weights of the triangle's second and third corners
     float distance;
     // Private to this folder:
@@ -51,9 +51,12 @@ void world_occluded(const World *world, const Rays *rays, size_t count, bool coh
 void world_surfaces(const World *world, const Rays *rays, const Hit *hits, const uint32_t *order, size_t count,
                     Inputs wanted, const Surfaces *out);
 
+// False unless the hit is on a ball of a cloud. One that has no vitals has only its place in the cloud as an index.
+bool hit_vitals(const Hit *hit, Vitals *vitals);
+
 // A hit that no ray made, for sampling lights: the point (u, v) of a triangle, or the point `on_sphere` of the unit
-// sphere. world_surfaces describes such hits when its `rays` is NULL. A plane has no such points. In a layer that
-// moves, the hit is at the middle of the shutter.
+// sphere or of a cloud's ball. world_surfaces describes such hits when its `rays` is NULL. Planes and curves have no
+// such points. In a layer that moves, the hit is at the middle of the shutter.
 Hit world_point(const World *world, uint32_t layer, uint32_t instance, uint32_t part, uint32_t triangle, float u,
                 float v, Float3 on_sphere);
 // Takes a hit from world_point in a layer that moves to another moment.
@@ -61,8 +64,15 @@ void hit_retime(Hit *hit, float moment);
 
 // Where the shape of a hit in a layer that moves is, at the hit's moment.
 typedef struct {
-    Affine transform;  // from the shape's own space
+    Affine transform;  // from the shape's own space; in a cloud, from the unit sphere to the hit's ball
     Float3 corners[3]; // of the hit's triangle, in that space
 } Stance;
 
 Stance hit_stance(const Hit *hit);
+
+// From the unit sphere to a ball of a cloud that `transform` places.
+static inline Affine ball_transform(const Affine *transform, Knot ball) {
+    Affine placed = affine_scaled(transform, (Vec3){ball.radius, ball.radius, ball.radius});
+    placed.origin = affine_point(transform, knot_centre(ball));
+    return placed;
+}

@@ -1,7 +1,7 @@
 // Where hits are. A ray's end is off by a share of the ray's length, so each point is rebuilt from its surface, and is
 // then off only by a share of that surface's own coordinates. Its clearance bounds that error along the normal,
 // together with the error of the next ray's intersection.
-#include "runtime/trace/attributes.h"
+#include "runtime/trace/knots.h"
 
 #define ATTRIBUTES (READS(POS) | READS(DEFORMED) | READS(UV) | READS(COLOR) | READS(EDGE))
 
@@ -97,6 +97,7 @@ static Spot piece_spot(const Piece *piece, const Hit *hit, const Rays *rays, uin
     if (piece->type == PIECE_MESH) return mesh_spot(piece, hit, rays, index);
     if (piece->type == PIECE_BALL) return ball_spot(piece, hit);
     if (piece->type == PIECE_ELLIPSOID) return ellipsoid_spot(piece, hit);
+    if (piece_has_knots(piece)) return knots_spot(hit);
     if (piece->type == PIECE_PLANE && rays) return plane_spot(piece, hit, ray_at(rays, index));
     return (Spot){piece->placement.origin, {0, 1, 0}, {0, 1, 0}, (float)LEAST_CLEARANCE};
 }
@@ -134,6 +135,7 @@ __attribute__((flatten, noinline)) static void describe(const Hit *hit, const Ra
                                                         const Surfaces *out, size_t i) {
     Spot spot = piece_spot(hit->piece, hit, hit->copy ? NULL : rays, index);
     if (wanted & ATTRIBUTES) attributes_write(hit, &spot, wanted, out, i);
+    if (piece_has_knots(hit->piece) && hit->piece->inner) spot = carry_to_world(&spot, hit->piece->inner);
     store_spot(out, i, hit->copy ? carry_to_world(&spot, hit->copy) : spot);
 }
 

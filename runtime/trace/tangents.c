@@ -2,7 +2,7 @@
 // meanings stay in one place.
 #include "runtime/trace/tangents.h"
 
-#include "runtime/trace/mover.h"
+#include "runtime/trace/knots.h"
 
 #define COMPARED (READS(NORMAL) | READS(UV) | READS(COLOR) | READS(EDGE))
 
@@ -26,11 +26,6 @@ static Vec3 sphere_point(const Hit *hit, const Affine *placement) {
     return vec3_normalize(affine_vector(&inverse, to_vec3(hit->facing)));
 }
 
-static Vec3 sphere_tangent(Vec3 point, int side) {
-    Vec3 first = vec3_normalize(vec3_cross(fabs(point.y) < 0.9 ? (Vec3){0, 1, 0} : (Vec3){1, 0, 0}, point));
-    return side == 0 ? first : vec3_cross(point, first);
-}
-
 static void allow_for_deformation(const Hit *hit, Tangents *tangents) {
     const Mesh *mesh = hit->piece->mesh;
     const Affine *to_own = mesh->to_own ? mesh->to_own : &AFFINE_IDENTITY;
@@ -50,8 +45,11 @@ static Tangents differentiate(const Hit *hit, const Hit *shaped) {
     Tangents tangents = {.volume = fabs(affine_determinant(&placement) * affine_determinant(&outward))};
     for (int side = 0; side < 2; side++) {
         Tangent *tangent = &tangents.along[side];
+        Hit unused;
         if (piece->type == PIECE_MESH) {
             tangent->pos = triangle_edge(mesh_rest(piece->mesh), hit, side);
+        } else if (piece_has_knots(piece)) {
+            tangent->pos = knots_tangent(hit, side, 0, &unused);
         } else if (piece->type == PIECE_PLANE) {
             tangent->pos = (Vec3){1 - side, 0, -side};
             tangent->uv = (Vec3){1 - side, side, 0};
@@ -59,8 +57,9 @@ static Tangents differentiate(const Hit *hit, const Hit *shaped) {
             tangent->pos = sphere_tangent(sphere_point(hit, &placement), side);
         }
         tangent->deformed = tangent->pos;
+        Vec3 own = piece_has_knots(piece) ? knots_tangent(shaped, side, 0, &unused) : tangent->pos;
         Vec3 placed = piece->type == PIECE_MESH ? triangle_edge(shaped->piece->points, shaped, side)
-                                                : affine_vector(&placement, tangent->pos);
+                                                : affine_vector(&placement, own);
         tangent->world = affine_vector(&outward, placed);
     }
     if (piece->type == PIECE_MESH && piece->mesh->rest) allow_for_deformation(hit, &tangents);
@@ -88,6 +87,12 @@ static Neighbours sphere_neighbours(Hit hit, const Tangents *tangents) {
     return near;
 }
 
+static Neighbours knot_neighbours(const Hit *hit) {
+    Neighbours near = {{*hit}, FINE_STEP};
+    for (int side = 0; side < 2; side++) knots_tangent(hit, side, FINE_STEP, &near.hits[side + 1]);
+    return near;
+}
+
 // `values` is by component, then by neighbour.
 static Vec3 change(float values[3][3], int side) {
     return (Vec3){values[0][side + 1] - values[0][0], values[1][side + 1] - values[1][0],
@@ -97,7 +102,8 @@ static Vec3 change(float values[3][3], int side) {
 static void compare_neighbours(const World *world, const Hit *hit, Inputs wanted, Tangents *tangents) {
     bool is_mesh = hit->piece->type == PIECE_MESH;
     Neighbours near = is_mesh ? triangle_neighbours(*hit, wanted & READS(EDGE) ? FINE_STEP : COARSE_STEP)
-                              : sphere_neighbours(*hit, tangents);
+                      : piece_has_knots(hit->piece) ? knot_neighbours(hit)
+                                                    : sphere_neighbours(*hit, tangents);
     float unused[3], normal[3][3], uv[3][3] = {0}, color[3][3] = {0}, edge[3][3] = {0};
     Surfaces surfaces = {.world = {unused, unused, unused},
                          .facet = {unused, unused, unused},

@@ -15,7 +15,7 @@ enum {
 
 struct Prototype {
     Part *parts;
-    size_t part_count, triangle_count, sphere_count, plane_count;
+    size_t part_count, triangle_count, sphere_count, plane_count, curves_count;
     Hierarchy hierarchy; // with a piece for each part
     bool is_built;
 };
@@ -28,6 +28,7 @@ Prototype *prototype_create(const Part *parts, size_t count) {
         Shape shape = parts[i].shape;
         if (shape.type == SHAPE_MESH) prototype->triangle_count += shape.mesh->triangle_count;
         prototype->sphere_count += shape.type == SHAPE_SPHERE;
+        prototype->curves_count += shape.curves != NULL;
         prototype->plane_count += shape.type == SHAPE_PLANE;
     }
     return prototype;
@@ -80,6 +81,7 @@ static bool prototype_build(Prototype *prototype, Tracer *tracer, size_t uses) {
 }
 
 static bool should_merge(const Prototype *prototype, size_t uses) {
+    if (prototype->curves_count) return false;
     size_t primitives = prototype->triangle_count + prototype->sphere_count;
     if (prototype->triangle_count == 0 && (uses == 1 || primitives <= CHEAPER_THAN_COPY)) return true;
     return primitives * uses <= (primitives <= SMALL_PROTOTYPE ? MERGED_SMALL : MERGED_ANYWAY);
@@ -148,14 +150,20 @@ static bool place_instances(Layer *layer, Tracer *tracer) {
 // Instances that deform alike share one prototype, which `known` has under a digest.
 static Prototype *deformed_prototype(Layer *layer, const Prototype *rigid, const Motion *motion, Map *known) {
     uint64_t digest = hash_pointer(0, rigid);
-    for (uint32_t i = 0; i <= motion->segments; i++) digest = hash_pointer(digest, motion->forms[i]);
+    for (uint32_t i = 0; i <= motion->segments; i++)
+        digest = hash_pointer(digest, motion->forms ? (const void *)motion->forms[i] : motion->curve_forms[i]);
     MapEntry *entry = map_insert(known, digest);
     if (entry->pointer) return entry->pointer;
     Prototype *prototype = entry->pointer = prototype_create(rigid->parts, 1);
     Hierarchy *hierarchy = &prototype->hierarchy;
     hierarchy->segments = motion->segments;
-    hierarchy->forms = arena_alloc(&hierarchy->arena, motion->segments + 1, sizeof(const Mesh *));
-    for (uint32_t i = 0; i <= motion->segments; i++) hierarchy->forms[i] = motion->forms[i];
+    if (motion->forms) {
+        hierarchy->forms = arena_alloc(&hierarchy->arena, motion->segments + 1, sizeof(const Mesh *));
+        for (uint32_t i = 0; i <= motion->segments; i++) hierarchy->forms[i] = motion->forms[i];
+    } else {
+        hierarchy->curve_forms = arena_alloc(&hierarchy->arena, motion->segments + 1, sizeof(const Curves *));
+        for (uint32_t i = 0; i <= motion->segments; i++) hierarchy->curve_forms[i] = motion->curve_forms[i];
+    }
     array_push(&layer->deformed, prototype);
     return prototype;
 }
@@ -184,7 +192,8 @@ static bool place_movers(Layer *layer, const Motion *motions, Tracer *tracer) {
     bool ok = true;
     for (uint32_t i = 0; ok && i < layer->instance_count; i++) {
         Prototype *prototype = layer->instances[i].prototype;
-        if (motions[i].forms) prototype = deformed_prototype(layer, prototype, &motions[i], &deformed);
+        if (motions[i].forms || motions[i].curve_forms)
+            prototype = deformed_prototype(layer, prototype, &motions[i], &deformed);
         ok = prototype_build(prototype, tracer, 1);
         if (ok) add_mover(layer, i, prototype, &motions[i]);
     }
