@@ -5,7 +5,6 @@
 #include "runtime/render/light_motion.h"
 
 enum {
-    MAX_EMITTERS = 1 << 19,      // a part whose triangles would go past this is not sampled
     TEXTURE_SAMPLES = 1 << 15,   // shared among the textured lights, to measure how bright each is
     MOTION_SURVEYS = 8,          // moments at which a moving light is looked at, for its place in the tree
     MOST_TEXTURE_SAMPLES = 1024, // for one light

@@ -53,6 +53,9 @@ typedef struct {
     const Stamp *stamp; // NULL for a zeroed one
 } Look;
 
+// Triangles and balls that are sampled as lights. A part that would go past this is found only by the rays that hit it.
+enum { MAX_EMITTERS = 1 << 19 };
+
 // One shape of an overlay.
 typedef struct {
     Layer *layer; // of it alone

@@ -1,6 +1,7 @@
 #include "runtime/stage/arrangement.h"
 
 #include "lang/base/hash.h"
+#include "runtime/stage/knot_solids.h"
 
 // A rigid group as one prototype, or the finding that its shapes are better placed one by one.
 typedef struct {
@@ -55,12 +56,13 @@ static void add_look(Wardrobe wardrobe, const Context *context, const Placed *pl
 
 static void arrange_shape(Visitor *visitor, const Context *context, const Placed *placed) {
     Arranger *arranger = (Arranger *)visitor;
-    Instance instance = {.prototype = solid_prototype(placed->solid),
+    Solid *solid = traced_solid(context, placed);
+    Instance instance = {.prototype = solid_prototype(solid),
                          .transform = placed->transform,
                          .first_look = (uint32_t)arranger->wardrobe.looks->count};
-    hold(arranger, context, placed->node, &placed->solid->asset, (double)solid_triangles(placed->solid));
+    hold(arranger, context, placed->node, &solid->asset, (double)solid_triangles(solid));
     add_look(arranger->wardrobe, context, placed);
-    place(arranger, context, placed->node, &instance, &placed->solid->bounds);
+    place(arranger, context, placed->node, &instance, &solid->bounds);
 }
 
 typedef struct {
@@ -72,14 +74,14 @@ typedef struct {
 } Assembler;
 
 static void assemble_shape(Visitor *visitor, const Context *context, const Placed *placed) {
-    (void)context;
     Assembler *assembler = (Assembler *)visitor;
-    double triangles = (double)solid_triangles(placed->solid);
-    array_push(&assembler->parts, (Part){placed->solid->shape, placed->transform});
-    if (holds_add(&assembler->assembly->solids, &placed->solid->asset)) assembler->distinct_triangles += triangles;
+    Solid *solid = traced_solid(context, placed);
+    double triangles = (double)solid_triangles(solid);
+    array_push(&assembler->parts, (Part){solid->shape, placed->transform});
+    if (holds_add(&assembler->assembly->solids, &solid->asset)) assembler->distinct_triangles += triangles;
     assembler->assembly->triangles += triangles;
-    assembler->has_plane |= placed->solid->shape.type == SHAPE_PLANE;
-    solid_extend(placed->solid, &placed->transform, &assembler->assembly->bounds);
+    assembler->has_plane |= solid->shape.type == SHAPE_PLANE;
+    solid_extend(solid, &placed->transform, &assembler->assembly->bounds);
 }
 
 static void assembly_destroy(Vm *vm, Asset *asset) {
@@ -98,7 +100,7 @@ static bool is_worth_merging(const Assembler *assembler, size_t uses) {
 
 static Assembly *assembly_of(const Context *context, const Node *node, size_t uses) {
     Assets *assets = &context->pass->studio->assets;
-    uint64_t digest = hash_mix(hash_pointer(KIND_Group, node), uses);
+    uint64_t digest = hash_mix(hash_mix(hash_pointer(KIND_Group, node), uses), paint_glows(&context->paint));
     Assembly *assembly = assets_find(assets, digest);
     if (assembly) return assembly;
     assembly = mem_alloc(1, sizeof *assembly);

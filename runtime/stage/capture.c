@@ -3,6 +3,7 @@
 #include "lang/base/hash.h"
 #include "runtime/geometry/refine.h"
 #include "runtime/stage/fineness.h"
+#include "runtime/stage/knot_solids.h"
 #include "runtime/stage/mesh_node.h"
 #include "runtime/stage/shapes.h"
 
@@ -37,8 +38,22 @@ static double detail_of(const Captive *captive, const Affine *m) {
     return sqrt(2) * longest / SOLID_CELLS;
 }
 
+// Segments are long and straight, so curves that will be bent choose a detail if there is none.
+static Solid *captive_tubes(const Captive *captive) {
+    const Context *context = &captive->context;
+    const Placed *placed = &captive->placed;
+    Affine steady = context_steadied(context, &placed->transform);
+    double stretch = affine_stretch(&steady),
+           size = vec3_length(vec3_sub(placed->solid->bounds.max, placed->solid->bounds.min));
+    if (context->detail > 0 && stretch > 0) return tubes_solid(context, placed, (float)(context->detail / stretch));
+    // A power of two, which holds through a shutter while the curves grow.
+    return tubes_solid(context, placed,
+                       context->is_pliant && isnormal(size) ? exp2(ceil(log2(size))) / SOLID_CELLS : 0);
+}
+
 bool captive_refine(Captive *captive) {
     Solid *solid = captive->placed.solid;
+    if (solid->shape.type == SHAPE_CURVES) return (captive->placed.solid = captive_tubes(captive)) != NULL;
     if (!solid->shape.mesh || solid->is_tessellated) return true;
     Affine steady = context_steadied(&captive->context, &captive->placed.transform);
     double detail = detail_of(captive, &steady);

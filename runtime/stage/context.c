@@ -117,11 +117,7 @@ static void enter_color(Context *context, const Node *node) {
     context->paint.color_span = node_span(node, Group_color);
 }
 
-static void enter_paint(Context *context, const Node *node) {
-    if (node_has_common(node, Group_material)) {
-        context->paint.material = node_value(node, Group_material).node;
-        context->paint.material_clock = context->clock;
-    }
+static void enter_colors(Context *context, const Node *node) {
     for (int i = 0; (node->traits & TRAIT_OWN_COLORS) && i < 3; i++)
         context->paint.color[i] = s_input(context->pass->vm->graph, INPUT_COLOR, i);
     if (node_has_common(node, Group_color)) enter_color(context, node);
@@ -181,6 +177,10 @@ bool context_enter(Context *context, const Node *node) {
     if (node_is_transformed(node)) enter_placement(context, node);
     if (node_has_common(node, Group_detail))
         context->detail = context_detail_from(context, read_frame_number(context, node, Group_detail));
-    if (!context->pass->is_sample) enter_paint(context, node);
+    if (node_has_common(node, Group_material)) {
+        context->paint.material = node_value(node, Group_material).node;
+        context->paint.material_clock = context->clock;
+    }
+    if (!context->pass->is_sample) enter_colors(context, node);
     return !context->pass->failed;
 }

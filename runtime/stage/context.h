@@ -13,7 +13,7 @@ typedef struct {
     double time;
     double fps; // for naming the frame in errors; 0 outside a film
     bool failed;
-    // A sample is a walk at another time within a frame's shutter. It has no paint, and reports no errors: where it
+    // A sample is a walk at another time within a frame's shutter. It has no colours, and reports no errors: where it
     // slips, it takes what the frame itself has.
     bool is_sample, has_slipped;
     bool has_used_eye; // a Lod has chosen by it

@@ -4,6 +4,7 @@
 #include "runtime/geometry/deformation.h"
 #include "runtime/geometry/field.h"
 #include "runtime/stage/capture.h"
+#include "runtime/stage/knot_solids.h"
 #include "runtime/stage/mesh_node.h"
 #include "runtime/stage/timed_shader.h"
 
@@ -87,9 +88,60 @@ static bool deform_cage(Deformer *deformer, Captive *cage) {
     return captive_refine(cage) && apply_steps(deformer, placed, &deformer->displace, NULL);
 }
 
+// Runs a step at the centres of balls. One that is not set leaves `results` alone.
+static bool run_at_centres(const Deformer *deformer, Step *step, const FieldPoints *centres, float *results) {
+    const Shader *shader = step_shader(step);
+    if (!shader) return true;
+    size_t fault = field_run(step->pass->studio->pool, *shader, centres, step->width, results);
+    return fault == centres->count || report_fault(deformer, step->id, centres->positions[fault]);
+}
+
+// The balls stay round: `deform` moves their centres, and `displace` adds to their radii. NULL on an error.
+static Curves *moved_cloud(Deformer *deformer, const Placed *placed, const Affine *space) {
+    const Curves *cloud = placed->solid->shape.curves;
+    size_t count = cloud->knot_count;
+    Float3 *centres = mem_alloc(count, sizeof *centres);
+    for (size_t i = 0; i < count; i++)
+        centres[i] = to_float3(affine_point(&placed->transform, knot_centre(cloud->knots[i])));
+    Float3 *moved = mem_copy(centres, count, sizeof *moved);
+    float *swellings = mem_zeroed(count, sizeof *swellings);
+    FieldPoints inputs = {count, .positions = centres};
+    bool ok = run_at_centres(deformer, &deformer->displace, &inputs, swellings) &&
+              run_at_centres(deformer, &deformer->deform, &inputs, (float *)moved);
+    Curves *result = ok ? cloud_like(cloud) : NULL;
+    Affine back = affine_inverse(space);
+    double stretch = affine_stretch(&placed->transform), per_stretch = 1 / affine_stretch(space);
+    for (size_t i = 0; ok && i < count; i++) {
+        double radius = cloud->knots[i].radius * stretch;
+        result->knots[i] = knot_at(affine_point(&back, to_vec3(moved[i])),
+                                   radius > 0 ? fmax(radius + swellings[i], 0) * per_stretch : 0);
+    }
+    free(swellings);
+    free(moved);
+    free(centres);
+    return result;
+}
+
+static bool deform_cloud(Deformer *deformer, Placed *placed) {
+    if (!placed->solid->shape.curves->knot_count) return true;
+    uint64_t digest = hash_bytes(placed->solid->digest, &placed->transform, sizeof placed->transform);
+    digest = hash_mix(hash_mix(digest, deformer->displace.digest), deformer->deform.digest);
+    Affine space = cloud_space(&placed->transform);
+    Solid *solid = solid_find(deformer->context, digest);
+    if (!solid) {
+        Curves *cloud = moved_cloud(deformer, placed, &space);
+        if (!cloud) return false;
+        solid = solid_add(deformer->context, digest, (Shape){SHAPE_CLOUD, .curves = cloud}, deformer->node);
+        solid_borrow(solid, placed->solid);
+    }
+    placed->solid = solid;
+    placed->transform = space;
+    return true;
+}
+
 static bool deform_shape(Deformer *deformer, Captive *captive) {
     Placed *placed = &captive->placed;
-    if (placed->solid->shape.type == SHAPE_SPHERE) return true;
+    if (placed->solid->shape.type == SHAPE_CLOUD) return deform_cloud(deformer, placed);
     if (placed->solid->shape.type == SHAPE_PLANE)
         return pass_error(deformer->context->pass, placed->node->span,
                           "an endless Plane cannot be deformed or displaced: use a Rect");
@@ -98,50 +150,11 @@ static bool deform_shape(Deformer *deformer, Captive *captive) {
     return apply_steps(deformer, placed, &deformer->displace, &deformer->deform);
 }
 
-static bool is_bead(const Captive *captive) { return captive->placed.solid->shape.type == SHAPE_SPHERE; }
-
-// Runs a step at the centres of beads. One that is not set leaves `results` alone.
-static bool run_at_centres(const Deformer *deformer, Step *step, const FieldPoints *centres, float *results) {
-    const Shader *shader = step_shader(step);
-    if (!shader) return true;
-    size_t fault = field_run(step->pass->studio->pool, *shader, centres, step->width, results);
-    return fault == centres->count || report_fault(deformer, step->id, centres->positions[fault]);
-}
-
-static void move_bead(Placed *placed, Float3 centre, double swelling) {
-    double radius = affine_stretch(&placed->transform), growth = radius > 0 ? fmax(1 + swelling / radius, 0) : 1;
-    placed->transform = affine_scaled(&placed->transform, (Vec3){growth, growth, growth});
-    placed->transform.origin = to_vec3(centre);
-}
-
-// The spheres of Points stay round: `deform` moves their centres, and `displace` adds to their radii.
-static bool move_beads(Deformer *deformer, Capture *capture) {
-    Captive *shapes = capture->shapes.items;
-    ARRAY(Float3) centres = {0};
-    for (size_t i = 0; i < capture->shapes.count; i++)
-        if (is_bead(&shapes[i])) array_push(&centres, to_float3(shapes[i].placed.transform.origin));
-    if (!centres.count) return true;
-    Float3 *moved = mem_copy(centres.items, centres.count, sizeof *moved);
-    float *swellings = mem_zeroed(centres.count, sizeof *swellings);
-    FieldPoints inputs = {centres.count, .positions = centres.items};
-    bool ok = run_at_centres(deformer, &deformer->displace, &inputs, swellings) &&
-              run_at_centres(deformer, &deformer->deform, &inputs, (float *)moved);
-    for (size_t i = 0, bead = 0; ok && i < capture->shapes.count; i++) {
-        if (!is_bead(&shapes[i])) continue;
-        move_bead(&shapes[i].placed, moved[bead], swellings[bead]);
-        bead++;
-    }
-    free(swellings);
-    free(moved);
-    array_free(&centres);
-    return ok;
-}
-
 static void capture_deformed(Capture *capture, const Context *context, const Node *node, WalkFilter filter) {
     capture_contents(capture, context, node, filter);
     Deformer deformer = {context, node, step_of(context, node, Group_displace, 1),
                          step_of(context, node, Group_deform, 3)};
-    bool ok = !context->pass->failed && move_beads(&deformer, capture);
+    bool ok = !context->pass->failed;
     for (size_t i = 0; ok && i < capture->shapes.count; i++) ok = deform_shape(&deformer, &capture->shapes.items[i]);
     step_free(&deformer.displace);
     step_free(&deformer.deform);

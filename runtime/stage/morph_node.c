@@ -3,6 +3,7 @@
 #include "lang/base/hash.h"
 #include "runtime/geometry/blend.h"
 #include "runtime/stage/capture.h"
+#include "runtime/stage/knot_solids.h"
 #include "runtime/vm/collections.h"
 
 // One child of the Morph.
@@ -44,10 +45,15 @@ static bool shapes_match(const Morph *morph, size_t child, size_t shape, bool is
     const Placed *base = placed_at(morph, 0, shape), *own = placed_at(morph, child, shape);
     const Mesh *a = base->solid->shape.mesh, *b = own->solid->shape.mesh;
     if (a && b ? mesh_can_blend(a, b) : base->solid == own->solid) return true;
+    const Curves *base_cloud = base->solid->shape.curves, *cloud = own->solid->shape.curves;
+    if (base_cloud && cloud && curves_same_topology(base_cloud, cloud)) return true;
     if (!is_final) return false;
     Text why = {0};
     const char *kind = node_kind_name(own->node), *base_kind = node_kind_name(base->node);
-    if (!a || !b)
+    if (base_cloud && cloud)
+        text_format(&why, "its %s has %zu points, and the base's %s has %zu", kind, cloud->knot_count, base_kind,
+                    base_cloud->knot_count);
+    else if (!a || !b)
         text_format(&why, "its %s cannot be blended with the base's %s", kind, base_kind);
     else if (a->point_count != b->point_count)
         text_format(&why, "its %s has %zu points, and the base's %s has %zu", kind, b->point_count, base_kind,
@@ -163,6 +169,27 @@ static Solid *blended_solid(const Morph *morph, size_t shape, const Affine *spac
     return solid;
 }
 
+// `space` takes the new solid's space to the Morph's.
+static Solid *blended_cloud(const Morph *morph, size_t shape, const Affine *space) {
+    uint64_t digest = digest_of(morph, shape);
+    Solid *solid = solid_find(morph->context, digest);
+    if (solid) return solid;
+    Curves *cloud = cloud_like(placed_at(morph, 0, shape)->solid->shape.curves);
+    Affine back = affine_inverse(space);
+    for (size_t i = 0; i < morph->node->child_count; i++) {
+        const Placed *placed = placed_at(morph, i, shape);
+        Affine m = affine_mul(&back, &placed->transform);
+        double weight = morph->targets[i].weight, growth = affine_stretch(&placed->transform) / affine_stretch(space);
+        for (size_t j = 0; j < cloud->knot_count; j++) {
+            Knot sum = cloud->knots[j], own = placed->solid->shape.curves->knots[j];
+            cloud->knots[j] = knot_at(vec3_step(knot_centre(sum), affine_point(&m, knot_centre(own)), weight),
+                                      sum.radius + weight * growth * own.radius);
+        }
+    }
+    for (size_t j = 0; j < cloud->knot_count; j++) cloud->knots[j].radius = fabsf(cloud->knots[j].radius);
+    return solid_add(morph->context, digest, (Shape){SHAPE_CLOUD, .curves = cloud}, morph->node);
+}
+
 static void blend_shape(const Morph *morph, size_t shape) {
     Capture *base = &morph->targets[0].capture;
     Placed *placed = &base->shapes.items[shape].placed;
@@ -170,10 +197,16 @@ static void blend_shape(const Morph *morph, size_t shape) {
         placed->transform = blended_transform(morph, shape);
         return;
     }
-    // A mirrored base is blended in a mirrored space, where its triangles keep their outside.
     Affine space = AFFINE_IDENTITY;
-    if (affine_determinant(&placed->transform) < 0) space.x.x = -1;
-    placed->solid = blended_solid(morph, shape, &space);
+    if (placed->solid->shape.type == SHAPE_CLOUD) {
+        Affine blend = blended_transform(morph, shape);
+        space = cloud_space(&blend);
+        placed->solid = blended_cloud(morph, shape, &space);
+    } else {
+        // A mirrored base is blended in a mirrored space, where its triangles keep their outside.
+        if (affine_determinant(&placed->transform) < 0) space.x.x = -1;
+        placed->solid = blended_solid(morph, shape, &space);
+    }
     placed->transform = space;
     holds_add(&base->holds, &placed->solid->asset);
 }

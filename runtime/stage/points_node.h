@@ -1,7 +1,7 @@
-// Lowers a Points node to balls.
+// The Points node: one cloud of balls.
 #pragma once
 
-#include "runtime/stage/walk.h"
+#include "runtime/stage/solid.h"
 
-// Visits `ball`, a unit sphere, at each point. `context` is the node's.
-void lower_points(const Context *context, const Node *node, Solid *ball, Visitor *visitor);
+// NULL on an error.
+Solid *points_node_solid(const Context *context, const Node *node);

@@ -104,7 +104,7 @@ static Vec3 take_size(Primitive *primitive, bool stretches) {
 static Solid *exact_solid(const Context *context, ShapeType type) {
     uint64_t digest = hash_mix(KIND_Plane, type);
     Solid *solid = solid_find(context, digest);
-    return solid ? solid : solid_add(context, digest, (Shape){type, NULL}, NULL);
+    return solid ? solid : solid_add(context, digest, (Shape){.type = type}, NULL);
 }
 
 Solid *unit_sphere_solid(const Context *context) { return exact_solid(context, SHAPE_SPHERE); }

@@ -49,10 +49,12 @@ static void collect_shape(Visitor *visitor, const Context *context, const Placed
         lower_shape(&pliant, placed->node, visitor);
         return;
     }
-    size_t count = mesh ? mesh->point_count : placed->solid->shape.type == SHAPE_SPHERE;
+    const Curves *curves = placed->solid->shape.curves;
+    size_t count = mesh ? mesh->point_count : curves ? curves->knot_count : 0;
     if (!pass_check_limit(context->pass, LIMIT_LIST, (double)(vertices->count + count), placed->node->span)) return;
     for (size_t i = 0; i < count; i++)
-        array_push(vertices, affine_point(&placed->transform, mesh ? to_vec3(mesh->points[i]) : (Vec3){0, 0, 0}));
+        array_push(vertices,
+                   affine_point(&placed->transform, mesh ? to_vec3(mesh->points[i]) : knot_centre(curves->knots[i])));
 }
 
 bool query_points(Vm *vm, const Node *node, Vertices *vertices) {
@@ -68,7 +70,10 @@ static void count_shape(Visitor *visitor, const Context *context, const Placed *
     (void)context;
     Census *census = &((Counter *)visitor)->census;
     census->triangles += (double)solid_triangles(placed->solid);
-    *(placed->node->kind->id == KIND_Points ? &census->particles : &census->instances) += 1;
+    if (placed->solid->shape.type == SHAPE_CLOUD)
+        census->particles += (double)placed->solid->shape.curves->knot_count;
+    else
+        census->instances += 1;
 }
 
 bool query_count(Vm *vm, const Node *node, Census *census) {

@@ -30,7 +30,7 @@ void lower_shape(const Context *context, const Node *node, Visitor *visitor) {
         if (visitor->measures_volumes) solid = primitive_node_solid(context, node, &size);
         break;
     case KIND_Implicit: solid = implicit_node_solid(context, node); break;
-    case KIND_Points: lower_points(context, node, unit_sphere_solid(context), visitor); return;
+    case KIND_Points: solid = points_node_solid(context, node); break;
     case KIND_Text: solid = text_node_solid(context, node, &size); break;
     case KIND_Mesh:
         solid = mesh_node_cage(context, node);

@@ -1,6 +1,7 @@
 #include "runtime/stage/shutter.h"
 
 #include "lang/base/arena.h"
+#include "runtime/stage/knot_solids.h"
 
 enum {
     MOST_SEGMENTS = 1024,
@@ -49,8 +50,7 @@ static void add_pose(Tracker *tracker, Pose pose, const Bounds *bounds) {
 }
 
 static void track_shape(Visitor *visitor, const Context *context, const Placed *placed) {
-    (void)context;
-    add_pose((Tracker *)visitor, (Pose){placed->transform, placed->solid}, &placed->solid->bounds);
+    add_pose((Tracker *)visitor, (Pose){placed->transform, traced_solid(context, placed)}, &placed->solid->bounds);
 }
 
 static bool track_group(Visitor *visitor, const Context *context, const Node *node) {
@@ -70,11 +70,32 @@ static void walk_at(Tracker *tracker, double moment) {
 static const Pose *own_pose(const Track *track) { return &track->poses[track->segments / 2]; }
 static const Mesh *mesh_of(const Pose *pose) { return pose->solid ? pose->solid->shape.mesh : NULL; }
 
+static const Curves *curves_of(const Pose *pose) { return pose->solid ? pose->solid->shape.curves : NULL; }
+
+static bool can_become(const Pose *own, const Pose *pose) {
+    if (curves_of(own)) return curves_of(pose) && curves_same_topology(curves_of(own), curves_of(pose));
+    return mesh_of(pose) && mesh_same_topology(mesh_of(own), mesh_of(pose));
+}
+
+static double knots_stray(const Pose *pose, const Pose *from, const Pose *to, double share) {
+    const Knot *knots = curves_of(pose)->knots, *first = curves_of(from)->knots, *second = curves_of(to)->knots;
+    double square = 0, swelling = 0;
+    for (size_t i = 0; i < curves_of(pose)->knot_count; i++) {
+        Vec3 expected = vec3_lerp(knot_centre(first[i]), knot_centre(second[i]), share);
+        Vec3 offset = affine_vector(&pose->transform, vec3_sub(knot_centre(knots[i]), expected));
+        square = fmax(square, vec3_dot(offset, offset));
+        swelling =
+            fmax(swelling, fabs(first[i].radius + share * (second[i].radius - first[i].radius) - knots[i].radius));
+    }
+    return sqrt(square) + swelling * affine_stretch(&pose->transform);
+}
+
 // How far `pose` is, at most, from what lies `share` of the way from `from` to `to`.
 static double stray(const Track *track, const Pose *pose, const Pose *from, const Pose *to, double share) {
     Affine between = affine_lerp(&from->transform, &to->transform, share);
     double gap = affine_gap(&pose->transform, &between, track->bounds);
     if (!track->deforms) return gap;
+    if (curves_of(pose)) return gap + knots_stray(pose, from, to, share);
     const Mesh *mesh = mesh_of(pose), *first = mesh_of(from), *second = mesh_of(to);
     double square = 0;
     for (size_t i = 0; i < mesh->point_count; i++) {
@@ -111,7 +132,7 @@ static Pose walked_pose(const Tracker *tracker, Track *track, const Pose *own) {
     if (track->instance >= tracker->poses.count) return *own;
     Pose pose = tracker->poses.items[track->instance];
     if (!is_within_reach(&pose.transform, tracker->bounds.items[track->instance])) return *own;
-    if (track->deforms && !(mesh_of(&pose) && mesh_same_topology(mesh_of(own), mesh_of(&pose)))) track->deforms = false;
+    if (track->deforms && !can_become(own, &pose)) track->deforms = false;
     return pose;
 }
 
@@ -125,7 +146,7 @@ static void start_tracks(Tracker *tracker) {
         const Bounds *bounds = tracker->bounds.items[i];
         Track track = {i, 2, mem_alloc(3, sizeof(Pose)), .bounds = bounds_is_empty(bounds) ? &unit : bounds};
         track.poses[1] = tracker->poses.items[i];
-        track.deforms = mesh_of(&track.poses[1]) != NULL;
+        track.deforms = mesh_of(&track.poses[1]) || curves_of(&track.poses[1]);
         array_push(&tracker->tracks, track);
     }
     const double moments[] = {0, PROBE_MOMENT, 1};
@@ -148,6 +169,8 @@ static size_t drop_still_tracks(Tracker *tracker) {
             track.deforms = false;
         else if (mesh_of(own))
             cost += mesh_of(own)->point_count;
+        else if (curves_of(own))
+            cost += curves_of(own)->knot_count;
         if (travel(&track) > 0)
             tracker->tracks.items[kept++] = track;
         else
@@ -189,14 +212,19 @@ static bool refine_tracks(Tracker *tracker, uint32_t segments) {
 
 static Motion motion_of(const Track *track, Arena *arena, Holds *holds) {
     Affine *transforms = arena_alloc(arena, track->segments + 1, sizeof *transforms);
-    const Mesh **forms = track->deforms ? arena_alloc(arena, track->segments + 1, sizeof(const Mesh *)) : NULL;
+    const Mesh **forms = NULL;
+    const Curves **curve_forms = NULL;
+    if (track->deforms && curves_of(own_pose(track)))
+        curve_forms = arena_alloc(arena, track->segments + 1, sizeof(const Curves *));
+    else if (track->deforms)
+        forms = arena_alloc(arena, track->segments + 1, sizeof(const Mesh *));
     for (uint32_t i = 0; i <= track->segments; i++) {
         transforms[i] = track->poses[i].transform;
-        if (!forms) continue;
-        forms[i] = mesh_of(&track->poses[i]);
-        holds_add(holds, &track->poses[i].solid->asset);
+        if (forms) forms[i] = mesh_of(&track->poses[i]);
+        if (curve_forms) curve_forms[i] = curves_of(&track->poses[i]);
+        if (track->deforms) holds_add(holds, &track->poses[i].solid->asset);
     }
-    return (Motion){track->segments, transforms, .forms = forms};
+    return (Motion){track->segments, transforms, forms, curve_forms};
 }
 
 static void split_instances(const Tracker *tracker, Arrangement *moving, Arrangement *blurred) {

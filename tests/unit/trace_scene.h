@@ -74,7 +74,7 @@ static inline Scene *scene_of(Tracer *tracer, ShapeType type, Mesh *mesh, Way wa
     static const Affine away = {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
     Scene *scene = mem_zeroed(1, sizeof *scene);
     scene->mesh = mesh;
-    Part parts[1 + FILLER_PARTS] = {{{type, mesh}, AFFINE_IDENTITY}};
+    Part parts[1 + FILLER_PARTS] = {{{type, .mesh = mesh}, AFFINE_IDENTITY}};
     scene->filler_mesh = mesh_rect();
     for (int i = 1; i <= FILLER_PARTS; i++) parts[i] = (Part){{SHAPE_MESH, .mesh = scene->filler_mesh}, away};
     scene->prototype = prototype_create(parts, way == WAY_REPEATED ? COUNT_OF(parts) : 1);
