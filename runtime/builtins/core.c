@@ -2,6 +2,7 @@
 #include "runtime/builtins/support.h"
 #include "runtime/builtins/text.h"
 #include "runtime/vm/collections.h"
+#include "runtime/vm/lsystem.h"
 #include "runtime/vm/operators.h"
 
 #include <string.h>
@@ -93,6 +94,7 @@ static bool builtin_is_signal(Vm *vm, const Value *args, Value *result) {
 
 static bool builtin_len(Vm *vm, const Value *args, Value *result) {
     (void)vm;
+    if (value_is_word(args[0])) return give(result, value_number((double)word_modules(args[0])->module_count));
     size_t count = args[0].type == TYPE_LIST     ? list_count(args[0].list)
                    : args[0].type == TYPE_RECORD ? record_count(args[0].record)
                                                  : count_characters(args[0].string->chars, args[0].string->length);

@@ -45,7 +45,8 @@ static inline double term_value(const Term *term, const WordParameter *cells) {
     switch (term->op) {
 #define F(name) name
 #define UNARY(id, name, value)                                                                                         \
-    case OP_##id: return value;
+    case OP_##id:                                                                                                      \
+        return value;
 #define BINARY UNARY
 #define TERNARY(id, name, value)                                                                                       \
     case OP_##id: {                                                                                                    \

@@ -122,10 +122,10 @@ static void run_terms(const Rewriting *r, uint32_t formula, const Term *term, ui
     WordParameter *cells = r->cells;
     for (; count; count--, term++) {
         const uint32_t *operands = term->operands;
-        cells[term->result].number =
-            term->op == TERM_RANDOM
-                ? formula_draw(module_key(r), formula, operands[2], cells[operands[0]].number, cells[operands[1]].number)
-                : term_value(term, cells);
+        cells[term->result].number = term->op == TERM_RANDOM
+                                         ? formula_draw(module_key(r), formula, operands[2], cells[operands[0]].number,
+                                                        cells[operands[1]].number)
+                                         : term_value(term, cells);
     }
 }
 

@@ -101,6 +101,7 @@ typedef struct Interpreter {
     Frame *frame;
     Body *body;
     const NativeCall *native_call; // of the innermost built-in that is running
+    struct Draws *draws;           // of the innermost L-system formula that is running
     ARRAY(Branch) branches;
     ARRAY(Slot) slots;
 

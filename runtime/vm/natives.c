@@ -63,7 +63,7 @@ static bool refuse_argument(Vm *vm, const Native *native, size_t index, Value va
     if (value.type == TYPE_SIGNAL && (admission->types >> value_type(value) & 1)) {
         text_format(&text, "`%s` of `%s`", name, native->row->name);
         vm_signal_error(vm, span, text_chars(&text), value);
-    } else if (admission->class_name) {
+    } else if (admission->class_name && !admission->types) {
         text_format(&text, "%s, not ", admission->class_name);
         value_describe_type(value, &text);
         vm_error_at(vm, span, "`%s` must be a %s", name, text_chars(&text));

@@ -2,6 +2,7 @@
 #include "lang/base/map.h"
 #include "runtime/vm/collections.h"
 #include "runtime/vm/vm.h"
+#include "runtime/vm/words.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -138,15 +139,18 @@ static void print_opaque(const Opaque *opaque, Text *out) {
         text_format(out, "<%s>", opaque->class->name);
 }
 
-// The host prints what a node holds through value_print, which makes nodes inside nodes the one recursion here.
-static void print_node(Vm *vm, const Node *node, size_t most, Text *out) {
+// What a node or a word holds is printed through value_print, which makes these the one recursion here.
+static void print_holder(Vm *vm, Value holder, size_t most, Text *out) {
     enum { DEEPEST = 256 };
     if (vm->nodes_printing == DEEPEST) {
         text_add(out, "...");
         return;
     }
     vm->nodes_printing++;
-    vm->host.nodes->describe(vm, node, most, out);
+    if (holder.type == TYPE_NODE)
+        vm->host.nodes->describe(vm, holder.node, most, out);
+    else
+        word_print(vm, holder, most, out);
     vm->nodes_printing--;
 }
 
@@ -164,8 +168,12 @@ static void print_leaf(Vm *vm, Value value, bool is_nested, size_t most, Text *o
     case TYPE_STRING: print_string(value.string, is_nested, most, out); break;
     case TYPE_LIST: text_add(out, "[]"); break;
     case TYPE_RECORD: text_add(out, "{}"); break;
-    case TYPE_NODE: print_node(vm, value.node, most, out); break;
-    default: print_opaque(value.opaque, out);
+    case TYPE_NODE: print_holder(vm, value, most, out); break;
+    default:
+        if (value_is_word(value))
+            print_holder(vm, value, most, out);
+        else
+            print_opaque(value.opaque, out);
     }
 }
 
