@@ -201,6 +201,7 @@ INDEX:
 MAKE_GROUP:
 MAKE_KEYS:
 DRESS:
+LSYSTEM:
 operate:
     TRY(operation_apply(vm, instruction));
     DISPATCH();
@@ -261,9 +262,6 @@ NEXT: {
     DISPATCH();
 }
 
-LSYSTEM:
-    TRY(vm_error(vm, "this build cannot run L-systems"));
-    DISPATCH();
 CLOSURE:
     value_replace(vm, A, closure_create(vm, frame->closure->module, instruction->b, C));
     DISPATCH();

@@ -1,6 +1,7 @@
 // The general form of each instruction that computes a value, for when the interpreter has no shortcut.
 #include "runtime/vm/interpreter.h"
 #include "runtime/vm/operators.h"
+#include "runtime/vm/words.h"
 
 static const Operator operators[] = {
     [AST_OP_EQUAL] = OPERATOR_EQUAL,     [AST_OP_NOT_EQUAL] = OPERATOR_NOT_EQUAL,
@@ -37,6 +38,8 @@ static bool compute(Vm *vm, const Instruction *instruction, Value *out) {
     case OPCODE_MAKE_GROUP: return body_make_node(vm, vm->host.nodes->group, out);
     case OPCODE_MAKE_KEYS: return body_make_keys(vm, out);
     case OPCODE_DRESS: return body_dress(vm, registers[instruction->a], out);
+    case OPCODE_LSYSTEM:
+        return lsystem_create(vm, frame->closure->module->program->rulesets.items[b], registers[c], out);
     default: return value_binary(vm, op, registers[b], registers[c], out);
     }
 }
