@@ -304,11 +304,20 @@ static void note_brace_module(const Source *source, const Token *opener, const T
     }
 }
 
+// `token` has the span of a bracket that is never closed.
+static void note_unclosed_rules(const Source *source, const Tokens *tokens, const Token *token, Diags *diags) {
+    const Token *opener = tokens->items;
+    while (opener->span.start != token->span.start) opener++;
+    if (opener > tokens->items && opener[-1].kind == TOKEN_LSYSTEM)
+        note_brace_module(source, opener, &array_last(tokens), diags);
+}
+
 void explain_refusal(const Source *source, const Tokens *tokens, const Token *token, Diags *diags) {
     const Token *rules = rules_around(token, tokens->items);
     if (token->mistake) {
         report_mistake(source, token, diags);
-        if (rules) note_brace_module(source, rules, token, diags);
+        if (token->mistake == MISTAKE_UNCLOSED) note_unclosed_rules(source, tokens, token, diags);
+        if (rules && token->mistake != MISTAKE_UNCLOSED) note_brace_module(source, rules, token, diags);
         return;
     }
     Context context = {.source = source, .diags = diags, .token = token};

@@ -211,9 +211,11 @@ static void chains_are_not_nesting(void **state) {
 
 static void nesting_is_limited(void **state) {
     (void)state;
-    static const char *const pairs[][2] = {{"(", ")"},     {"[", ""},       {"Group {", "}"},
-                                           {"-", ""},      {"not ", ""},    {"2^", ""},
-                                           {"if ", " {}"}, {"", ".Box {}"}, {"for i in ", " {}"}};
+    static const char *const pairs[][2] = {{"(", ")"},           {"[", ""},
+                                           {"Group {", "}"},     {"-", ""},
+                                           {"not ", ""},         {"2^", ""},
+                                           {"if ", " {}"},       {"", ".Box {}"},
+                                           {"for i in ", " {}"}, {"lsystem { axiom A(", ") }"}};
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {
         char *script = repeated(pairs[i][0], "a", pairs[i][1], 20000);
         expect_one_error(script, "`nesting` limit");
@@ -233,7 +235,9 @@ static void a_flood_of_errors_is_cut_short(void **state) {
 static const char SAMPLE[] =
     "import \"a\\n\" as m # note\nparam p = #f80\nfn f(x, y = 1s) = if x < y { -x } else { [x] }\n"
     "node Arm(n) {\n  for i, x in 0..n { m.Box { size: (i, .5) |> f(y: @uv.x) } }\n}\n"
-    "let k = keys(over: 1e3) { 0: nil, 1: fn(u) { not u[0] } via g }\n";
+    "let k = keys(over: 1e3) { 0: nil, 1: fn(u) { not u[0] } via g }\n"
+    "lsystem {\n  module Ab, C\n  #ignore: +\n  ω : Ab(1) ...\n  {.}\n  p1 : * < C(x) > [F] : x = 1 & !y → F(x) : 2; C "
+    "=> * }\n";
 
 static size_t draw(uint64_t *seed, size_t count) { return (size_t)((*seed = hash_mix(*seed, 1)) % count); }
 
@@ -254,7 +258,7 @@ static void mutate(Text *script, uint64_t *seed) {
 
 static void damaged_text_gives_a_tree_or_located_errors(void **state) {
     (void)state;
-    expect_items(SAMPLE, 5);
+    expect_items(SAMPLE, 6);
     uint64_t seed = 1;
     for (int round = 0; round < 3000; round++) {
         Text script = {0}, shown = {0};
@@ -272,12 +276,28 @@ static void damaged_text_gives_a_tree_or_located_errors(void **state) {
     }
 }
 
+static void tokens_of_rules_leave_out_only_spaces(void **state) {
+    (void)state;
+    Parsed parsed = parse_text(SAMPLE);
+    const Source *source = parsed.sources.files.items[0];
+    Tokens tokens = lex(source);
+    const char *rest = source->text;
+    for (size_t i = 0; i < tokens.count; i++) {
+        assert_ptr_equal(rest + strspn(rest, " "), token_text(source, &tokens.items[i]));
+        rest = token_text(source, &tokens.items[i]) + token_length(&tokens.items[i]);
+    }
+    assert_string_equal(rest, "");
+    array_free(&tokens);
+    parsed_free(&parsed);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(operators_group_by_precedence),
         cmocka_unit_test(line_breaks_join_or_separate),
         cmocka_unit_test(words_and_hashes_are_told_apart),
         cmocka_unit_test(keys_of_properties_keep_their_form),
+        cmocka_unit_test(tokens_of_rules_leave_out_only_spaces),
         cmocka_unit_test(other_files_are_named),
         cmocka_unit_test(chains_are_not_nesting),
         cmocka_unit_test(nesting_is_limited),
