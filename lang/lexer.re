@@ -272,9 +272,11 @@ static Token logic(Lexer *lexer, TokenKind kind) {
     blank   = [ \t\v\f] | no_break;
     minus   = "\xe2\x88\x92" | "\xe2\x80\x93";
     star    = "\xe2\x88\x97";
+    times   = "\xc3\x97" | "\xc2\xb7";
     wedge   = "\xe2\x88\xa7";
     tilde   = "\xe2\x88\xbc";
     prime   = "\xe2\x80" [\x98\x99\xb2];
+    printed = minus | star | wedge | tilde | prime;
     arrow   = ("-" | minus){1,2} ">" | "\xe2\x86\x92" | "\xe2\x9f\xb6";
     draws   = "=>" | "\xe2\x87\x92";
     dots    = "..." | "\xe2\x80\xa6";
@@ -289,27 +291,27 @@ static Token scan_formula(Lexer *lexer) {
     for (;;) {
         lexer->start = lexer->cursor;
         /*!re2c
-        blank+                        { continue; }
-        "\n"                          { return rule_line_break(lexer); }
-        ";"                           { return leave_parentheses(lexer, TOKEN_RULE_END); }
-        "}"                           { return leave_parentheses(lexer, TOKEN_RBRACE); }
-        arrow                         { return leave_parentheses(lexer, TOKEN_ARROW); }
-        draws                         { return leave_parentheses(lexer, TOKEN_DRAW_ARROW); }
-        dots                          { return ends_line(lexer->cursor) ? continuation(lexer) : scan_again(lexer, scan); }
-        ","                           { return is_outermost ? invalid(lexer, MISTAKE_RULE_COMMA) : token(lexer, TOKEN_COMMA); }
-        "#"                           { return token_has(lexer->previous, ENDS_VALUE) ? comment(lexer) : scan_again(lexer, scan); }
-        minus                         { return token(lexer, TOKEN_MINUS); }
-        star | "\xc3\x97" | "\xc2\xb7" { return token(lexer, TOKEN_STAR); }
-        wedge                         { return token(lexer, TOKEN_CARET); }
-        "\xe2\x89\xa0"                { return token(lexer, TOKEN_NOT_EQUAL); }
-        "\xe2\x89\xa4"                { return token(lexer, TOKEN_LESS_EQUAL); }
-        "\xe2\x89\xa5"                { return token(lexer, TOKEN_GREATER_EQUAL); }
-        "="                           { return logic(lexer, TOKEN_EQUAL); }
-        "&" | "&&"                    { return logic(lexer, TOKEN_AND); }
-        "|" | "||"                    { return logic(lexer, TOKEN_OR); }
-        "!"                           { return logic(lexer, TOKEN_NOT); }
-        "==" | "!=" | "|>"            { return scan_again(lexer, scan); }
-        *                             { return scan_again(lexer, scan); }
+        blank+              { continue; }
+        "\n"                { return rule_line_break(lexer); }
+        ";"                 { return leave_parentheses(lexer, TOKEN_RULE_END); }
+        "}"                 { return leave_parentheses(lexer, TOKEN_RBRACE); }
+        arrow               { return leave_parentheses(lexer, TOKEN_ARROW); }
+        draws               { return leave_parentheses(lexer, TOKEN_DRAW_ARROW); }
+        dots                { return ends_line(lexer->cursor) ? continuation(lexer) : scan_again(lexer, scan); }
+        ","                 { return is_outermost ? invalid(lexer, MISTAKE_RULE_COMMA) : token(lexer, TOKEN_COMMA); }
+        "#"                 { return token_has(lexer->previous, ENDS_VALUE) ? comment(lexer) : scan_again(lexer, scan); }
+        minus               { return token(lexer, TOKEN_MINUS); }
+        star | times        { return token(lexer, TOKEN_STAR); }
+        wedge               { return token(lexer, TOKEN_CARET); }
+        "\xe2\x89\xa0"      { return token(lexer, TOKEN_NOT_EQUAL); }
+        "\xe2\x89\xa4"      { return token(lexer, TOKEN_LESS_EQUAL); }
+        "\xe2\x89\xa5"      { return token(lexer, TOKEN_GREATER_EQUAL); }
+        "="                 { return logic(lexer, TOKEN_EQUAL); }
+        "&" | "&&"          { return logic(lexer, TOKEN_AND); }
+        "|" | "||"          { return logic(lexer, TOKEN_OR); }
+        "!"                 { return logic(lexer, TOKEN_NOT); }
+        "==" | "!=" | "|>"  { return scan_again(lexer, scan); }
+        *                   { return scan_again(lexer, scan); }
         */
     }
 }
@@ -334,29 +336,29 @@ static Token scan_modules(Lexer *lexer) {
     for (;;) {
         lexer->start = lexer->cursor;
         /*!re2c
-        [\x00]     { return scan_again(lexer, scan); }
-        blank+     { continue; }
-        "\n"       { return rule_line_break(lexer); }
-        ";"        { return token(lexer, TOKEN_RULE_END); }
-        "#"        { return is_spaced(lexer) && *lexer->cursor != '(' ? comment(lexer) : module(lexer); }
-        "..."      { return ends_line(lexer->cursor) ? continuation(lexer) : module(lexer); }
-        "\xe2\x80\xa6" { return ends_line(lexer->cursor) ? continuation(lexer) : invalid(lexer, MISTAKE_NOT_MODULE); }
-        arrow      { return arrow(lexer); }
-        draws      { return token(lexer, TOKEN_DRAW_ARROW); }
-        "<"        { return token(lexer, TOKEN_LESS); }
-        ">"        { return token(lexer, TOKEN_GREATER); }
-        ":"        { return token(lexer, TOKEN_COLON); }
-        "("        { return token(lexer, TOKEN_LPAREN); }
-        ")"        { return invalid(lexer, MISTAKE_UNOPENED); }
-        "{"        { innermost(lexer)->open_polygons++; return module(lexer); }
-        "}"        { return closing_brace(lexer); }
-        ","        { return invalid(lexer, MISTAKE_RULE_COMMA); }
-        "="        { return invalid(lexer, MISTAKE_RULE_ASSIGN); }
-        minus | star | wedge | tilde | prime { return token(lexer, TOKEN_MODULE); }
-        invisible  { return invalid(lexer, MISTAKE_INVISIBLE); }
-        ["] | not_ascii { return invalid(lexer, MISTAKE_NOT_MODULE); }
-        [\x80-\xff] { return invalid(lexer, MISTAKE_ENCODING); }
-        *          { return module(lexer); }
+        [\x00]           { return scan_again(lexer, scan); }
+        blank+           { continue; }
+        "\n"             { return rule_line_break(lexer); }
+        ";"              { return token(lexer, TOKEN_RULE_END); }
+        "#"              { return is_spaced(lexer) && *lexer->cursor != '(' ? comment(lexer) : module(lexer); }
+        "..."            { return ends_line(lexer->cursor) ? continuation(lexer) : module(lexer); }
+        "\xe2\x80\xa6"   { return ends_line(lexer->cursor) ? continuation(lexer) : invalid(lexer, MISTAKE_NOT_MODULE); }
+        arrow            { return arrow(lexer); }
+        draws            { return token(lexer, TOKEN_DRAW_ARROW); }
+        "<"              { return token(lexer, TOKEN_LESS); }
+        ">"              { return token(lexer, TOKEN_GREATER); }
+        ":"              { return token(lexer, TOKEN_COLON); }
+        "("              { return token(lexer, TOKEN_LPAREN); }
+        ")"              { return invalid(lexer, MISTAKE_UNOPENED); }
+        "{"              { innermost(lexer)->open_polygons++; return module(lexer); }
+        "}"              { return closing_brace(lexer); }
+        ","              { return invalid(lexer, MISTAKE_RULE_COMMA); }
+        "="              { return invalid(lexer, MISTAKE_RULE_ASSIGN); }
+        printed          { return token(lexer, TOKEN_MODULE); }
+        invisible        { return invalid(lexer, MISTAKE_INVISIBLE); }
+        ["] | not_ascii  { return invalid(lexer, MISTAKE_NOT_MODULE); }
+        [\x80-\xff]      { return invalid(lexer, MISTAKE_ENCODING); }
+        *                { return module(lexer); }
         */
     }
 }

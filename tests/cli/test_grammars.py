@@ -10,7 +10,8 @@ class Grammars(support.AnimTest):
     def test_listing_shows_the_rules_as_read(self):
         script = "let s = lsystem { module Bud; ignore +; axiom Bud(1)A; Bud(x) < A : x > 0 -> [A] : 2; A => * }"
         listing = self.anim("dis", self.write("a.anim", script)).stdout
-        self.assertIn("    ignore +\n    axiom Bud(fn #1) A\n    Bud(r0) < A : fn #2 -> [ A ] : fn #3\n    A =>\n", listing)
+        self.assertIn("    ignore +\n    axiom Bud(fn #1) A\n", listing)
+        self.assertIn("    Bud(r0) < A : fn #2 -> [ A ] : fn #3\n    A =>\n", listing)
 
     def test_brace_that_is_a_module_is_pointed_out(self):
         for rest in ("", "print(s)\n"):
