@@ -97,9 +97,11 @@ static void attach_all(Hierarchy *hierarchy, RTCDevice device) {
     Map inner_scenes = {0};
     for (unsigned i = 0; i < hierarchy->meshes.count; i++) {
         const Piece *piece = &pieces[hierarchy->meshes.items[i]];
-        embree_attach(scene, GEOMETRY_FIRST_MESH + i,
-                      piece->mesh ? mesh_geometry(device, hierarchy, piece)
-                                  : knots_geometry(device, hierarchy, piece, &inner_scenes));
+        unsigned id = GEOMETRY_FIRST_MESH + i;
+        if (piece->mesh)
+            embree_attach(scene, id, mesh_geometry(device, hierarchy, piece));
+        else
+            knots_attach(device, hierarchy, piece, id, id + (unsigned)hierarchy->meshes.count, &inner_scenes);
     }
     map_free(&inner_scenes);
 }

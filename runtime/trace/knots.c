@@ -1,5 +1,7 @@
 #include "runtime/trace/knots.h"
 
+#include "runtime/trace/caps.h"
+
 static RTCGeometry round_geometry(RTCDevice device, const Hierarchy *hierarchy, const Piece *piece) {
     const Curves *own = piece->curves;
     bool is_cloud = piece->type == PIECE_CLOUD;
@@ -31,17 +33,28 @@ static void occlude(const struct RTCOccludedFunctionNArguments *arguments) {
     copy_occlude(((const Piece *)arguments->geometryUserPtr)->inner, (struct RTCRay *)arguments->ray);
 }
 
-RTCGeometry knots_geometry(RTCDevice device, Hierarchy *hierarchy, const Piece *piece, Map *scenes) {
-    if (!piece->inner) return round_geometry(device, hierarchy, piece);
+static void attach_round(RTCDevice device, RTCScene scene, Hierarchy *hierarchy, const Piece *piece, unsigned id,
+                         unsigned spare_id) {
+    embree_attach(scene, id, round_geometry(device, hierarchy, piece));
+    RTCGeometry caps = hierarchy->curve_forms ? NULL : caps_geometry(device, piece->curves, id, &hierarchy->arena);
+    if (caps) embree_attach(scene, spare_id, caps);
+}
+
+void knots_attach(RTCDevice device, Hierarchy *hierarchy, const Piece *piece, unsigned id, unsigned spare_id,
+                  Map *scenes) {
+    if (!piece->inner) {
+        attach_round(device, hierarchy->scene, hierarchy, piece, id, spare_id);
+        return;
+    }
     MapEntry *entry = map_insert(scenes, (uintptr_t)piece->curves);
     if (!entry->pointer) {
         RTCScene scene = entry->pointer = rtcNewScene(device);
-        embree_attach(scene, 0, round_geometry(device, hierarchy, piece));
+        attach_round(device, scene, hierarchy, piece, 0, 1);
         rtcCommitScene(scene);
         array_push(&hierarchy->inner_scenes, scene);
     }
     piece->inner->scene = entry->pointer;
-    return embree_own_geometry(device, piece, 1, bound, intersect, occlude);
+    embree_attach(hierarchy->scene, id, embree_own_geometry(device, piece, 1, bound, intersect, occlude));
 }
 
 // The ball that touches the surface at a hit.

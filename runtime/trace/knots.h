@@ -6,8 +6,10 @@
 #include "lang/base/map.h"
 #include "runtime/trace/attributes.h"
 
-// One geometry for a piece of the hierarchy. `scenes` remembers, by curves, what the hierarchy has built for them.
-RTCGeometry knots_geometry(RTCDevice device, Hierarchy *hierarchy, const Piece *piece, Map *scenes);
+// Puts a piece in the hierarchy's scene as geometry `id`, and may use `spare_id` too. `scenes` remembers, by curves,
+// what the hierarchy has built for them.
+void knots_attach(RTCDevice device, Hierarchy *hierarchy, const Piece *piece, unsigned id, unsigned spare_id,
+                  Map *scenes);
 
 // In the shape's own space, as are the rest.
 Spot knots_spot(const Hit *hit);

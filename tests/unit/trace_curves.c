@@ -127,6 +127,8 @@ static void uv_and_color_follow_the_segment(void **state) {
     Tangents tangents = world_tangents(&stand.world, &s.hit, READS(UV));
     assert_float_equal(tangents.along[0].uv.x / tangents.along[0].world.z, -1 / PI, 1e-3);
     assert_float_equal(tangents.along[1].uv.y / tangents.along[1].world.y, 1, 1e-3);
+    assert_near(trace(&stand.world, (Vec3){0.3, 9, 0}, (Vec3){0, -1, 0}).world, 0.3, 4.4, 0, 1e-5);
+    assert_near(trace(&stand.world, (Vec3){0.3, -9, 0}, (Vec3){0, 1, 0}).normal, 0.6, -0.8, 0, 1e-5);
     // From inside, as in glass, the joint is not in the way.
     s = trace(&stand.world, (Vec3){0, 1, 0}, (Vec3){0, 1, 0});
     assert_near(s.world, 0, 4.5, 0, 1e-5);
