@@ -51,7 +51,10 @@ static Thing first_thing(const Reader *reader) {
 
 static Move *add(Reader *reader, Action action, double amount) {
     const Style *style = &reader->style;
-    array_push(reader->moves, (Move){.amount = amount, .color = style->color, .share = 1, .action = (uint8_t)action,
+    array_push(reader->moves, (Move){.amount = amount,
+                                     .color = style->color,
+                                     .share = 1,
+                                     .action = (uint8_t)action,
                                      .has_color = style->has_color});
     return &array_last(reader->moves);
 }

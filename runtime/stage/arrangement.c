@@ -20,7 +20,7 @@ typedef struct {
 } Arranger;
 
 void count_uses(const Node *node, Map *uses) {
-    if (!node->child_count || !(node->traits & TRAIT_GEOMETRY)) return;
+    if (!node_is_compound(node) || !(node->traits & TRAIT_GEOMETRY)) return;
     if (node->object.references > 1 && map_insert(uses, (uintptr_t)node)->number++) return;
     for (uint32_t i = 0; i < node->child_count; i++) count_uses(node->children[i], uses);
 }

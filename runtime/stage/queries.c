@@ -25,7 +25,13 @@ typedef struct {
 
 static void measure_shape(Visitor *visitor, const Context *context, const Placed *placed) {
     (void)context;
-    solid_extend(placed->solid, &placed->transform, &((Measurer *)visitor)->bounds);
+    Bounds *bounds = &((Measurer *)visitor)->bounds;
+    if (placed->solid->shape.type != SHAPE_CURVES) {
+        solid_extend(placed->solid, &placed->transform, bounds);
+        return;
+    }
+    Bounds centres = curves_bounds(placed->solid->shape.curves, &placed->transform, false);
+    bounds_merge(bounds, &centres);
 }
 
 bool query_bounds(Vm *vm, const Node *node, Bounds *bounds) {
@@ -70,6 +76,7 @@ static void count_shape(Visitor *visitor, const Context *context, const Placed *
     (void)context;
     Census *census = &((Counter *)visitor)->census;
     census->triangles += (double)solid_triangles(placed->solid);
+    census->segments += (double)placed->segments;
     if (placed->solid->shape.type == SHAPE_CLOUD)
         census->particles += (double)placed->solid->shape.curves->knot_count;
     else

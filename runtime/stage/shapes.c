@@ -8,6 +8,7 @@
 #include "runtime/stage/surface_node.h"
 #include "runtime/stage/swept_nodes.h"
 #include "runtime/stage/text_node.h"
+#include "runtime/stage/turtle_node.h"
 
 void lower_shape(const Context *context, const Node *node, Visitor *visitor) {
     Vec3 size = {1, 1, 1};
@@ -31,6 +32,7 @@ void lower_shape(const Context *context, const Node *node, Visitor *visitor) {
         break;
     case KIND_Implicit: solid = implicit_node_solid(context, node); break;
     case KIND_Points: solid = points_node_solid(context, node); break;
+    case KIND_Turtle: lower_turtle(context, node, visitor); return;
     case KIND_Text: solid = text_node_solid(context, node, &size); break;
     case KIND_Mesh:
         solid = mesh_node_cage(context, node);

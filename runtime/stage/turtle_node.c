@@ -233,7 +233,8 @@ bool turtle_node_make(Vm *vm, const NodeBody *body, Value *out) {
     Value made;
     if (!scene_nodes.make(vm, &kinds[KIND_Turtle], body, &made)) return false;
     Node *node = made.node;
-    bool is_fixed = node_value(node, Turtle_steps).type == TYPE_NUMBER && node_value(node, Turtle_seed).type == TYPE_NUMBER;
+    bool is_fixed =
+        node_value(node, Turtle_steps).type == TYPE_NUMBER && node_value(node, Turtle_seed).type == TYPE_NUMBER;
     if (check_system(vm, node) && (!is_fixed || !(node->traits & TRAIT_GEOMETRY) || adopt_ornaments(vm, node))) {
         *out = made;
         return true;

@@ -182,7 +182,8 @@ static uint32_t *read_parts(const Context *context, const Node *turtle, const Ge
     uint32_t *to_moves = mem_alloc(word_modules(generation->drawn)->module_count + 1, sizeof *to_moves), *parts = NULL;
     if (read_moves(context, turtle, generation, pen, moves, to_moves)) {
         parts = mem_alloc(part_count + 1, sizeof *parts);
-        for (size_t i = 0; i <= part_count; i++) parts[i] = to_moves[generation->drawn_starts[to_word ? to_word[i] : i]];
+        for (size_t i = 0; i <= part_count; i++)
+            parts[i] = to_moves[generation->drawn_starts[to_word ? to_word[i] : i]];
     }
     free(to_moves);
     return parts;

@@ -18,7 +18,7 @@ void walk_node(const Context *context, const Node *node, Visitor *visitor) {
     Context inner = *context;
     if (!context_enter(&inner, node)) return;
     // Under a `detail`, what a group holds may depend on where it is used.
-    bool is_rigid_group = node->child_count && !(node->traits & (TRAIT_MOTION | TRAIT_LOD)) && inner.detail == 0;
+    bool is_rigid_group = node_is_compound(node) && !(node->traits & (TRAIT_MOTION | TRAIT_LOD)) && inner.detail == 0;
     if (is_rigid_group && visitor->group && visitor->group(visitor, &inner, node)) return;
     walk_contents(&inner, node, visitor);
 }
@@ -59,6 +59,6 @@ void walk_undeformed(const Context *context, const Node *node, Visitor *visitor)
 
 void walk_solid(const Context *context, const Node *node, Solid *solid, Vec3 size, Visitor *visitor) {
     if (!solid || context->pass->failed) return;
-    Placed placed = {solid, affine_scaled(&context->transform, size), size, &context->paint, node};
+    Placed placed = {solid, affine_scaled(&context->transform, size), size, &context->paint, node, 0};
     visitor->shape(visitor, context, &placed);
 }

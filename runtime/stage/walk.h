@@ -12,7 +12,11 @@ typedef struct {
     Vec3 size;        // the scale from the solid to the shape's own space
     const Paint *paint;
     const Node *node;
+    size_t segments; // of a Turtle's branches, whether they are curves or a mesh; otherwise 0
 } Placed;
+
+// Whether a node may stand for several shapes, which can then be merged.
+static inline bool node_is_compound(const Node *node) { return node->child_count || node->kind->id == KIND_Turtle; }
 
 typedef struct Crowd Crowd;
 
