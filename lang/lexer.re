@@ -287,6 +287,7 @@ static Token logic(Lexer *lexer, TokenKind kind) {
 // An expression in a rule: what it has beyond any other.
 static Token scan_formula(Lexer *lexer) {
     const unsigned char *marker;
+    bool follows_value = token_has(lexer->previous, ENDS_VALUE); // so no colour can stand here
     bool is_outermost = innermost(lexer)->mode == MODE_FORMULA;
     for (;;) {
         lexer->start = lexer->cursor;
@@ -299,7 +300,7 @@ static Token scan_formula(Lexer *lexer) {
         draws               { return leave_parentheses(lexer, TOKEN_DRAW_ARROW); }
         dots                { return ends_line(lexer->cursor) ? continuation(lexer) : scan_again(lexer, scan); }
         ","                 { return is_outermost ? invalid(lexer, MISTAKE_RULE_COMMA) : token(lexer, TOKEN_COMMA); }
-        "#"                 { return token_has(lexer->previous, ENDS_VALUE) ? comment(lexer) : scan_again(lexer, scan); }
+        "#"                 { return follows_value ? comment(lexer) : scan_again(lexer, scan); }
         minus               { return token(lexer, TOKEN_MINUS); }
         star | times        { return token(lexer, TOKEN_STAR); }
         wedge               { return token(lexer, TOKEN_CARET); }
