@@ -53,11 +53,13 @@ static SVec3 input_vector(Graph *graph, Input input) {
 }
 
 // A slanting ray meets the cards of all three axes, and each shows the same leaves. Weighting their optical depths by
-// the cosine makes the sum that of one set, and leaves what is solid opaque.
+// the cosine makes the sum that of one set, and leaves what is solid opaque. A part whose shading normal is turned
+// from the ray stands for surface beyond the outline, and is clear.
 static Scalar slanted_opacity(Graph *graph, Scalar coverage) {
     Scalar cosine = svec3_dot(graph, input_vector(graph, INPUT_VIEW), input_vector(graph, INPUT_NORMAL));
+    cosine = s_select(graph, s_input(graph, INPUT_FRONT, 0), cosine, s_neg(graph, cosine));
     Scalar clear = s_max(graph, s_sub(graph, scalar(1), coverage), scalar(0));
-    return s_sub(graph, scalar(1), s_pow(graph, clear, s_abs(graph, cosine)));
+    return s_sub(graph, scalar(1), s_pow(graph, clear, s_max(graph, cosine, scalar(0))));
 }
 
 static bool make_material(Vm *vm, const Cards *cards, Span span, Value *material) {
