@@ -12,6 +12,7 @@ enum {
 
 static const double THIN = 1e-4;            // of the box's diagonal: a side this short has no extent
 static const float GLASS_COVERAGE = 0.25f;  // cards cannot refract, so glass is mostly clear
+static const float GRAZING = 0.45f;         // a cosine: surface at more of a slant is left to another axis
 static const double GOLDEN = 0.61803398875; // its multiples spread evenly over 0..1
 
 // Weighted sums over the hits near a point of a card's mesh.
@@ -64,12 +65,16 @@ static void bend_towards(Card *card, Vec3 place, Vec3 normal) {
     int column = (int)(place.x * CELLS), row = (int)(place.y * CELLS);
     card->is_used[row][column] = true;
     if (vec3_dot(normal, card->frame.z) < 0) normal = vec3_scale(normal, -1);
+    // Each point of the mesh is drawn to the hit's tangent plane. The hit's own depth would flatten every slope.
+    double rise = vec3_dot(normal, card->frame.z);
+    double across = vec3_dot(normal, card->frame.x) / rise, up = vec3_dot(normal, card->frame.y) / rise;
     for (int y = row; y <= row + 1; y++) {
         for (int x = column; x <= column + 1; x++) {
             double nearness = (1 - fabs(place.x * CELLS - x)) * (1 - fabs(place.y * CELLS - y));
             double weight = nearness * nearness;
+            double depth = place.z + across * (place.x - (double)x / CELLS) + up * (place.y - (double)y / CELLS);
             CardPoint *sums = &card->grid[y][x];
-            *sums = (CardPoint){sums->weight + weight, sums->depth + weight * place.z,
+            *sums = (CardPoint){sums->weight + weight, sums->depth + weight * depth,
                                 vec3_step(sums->normal, normal, weight)};
         }
     }
@@ -77,6 +82,7 @@ static void bend_towards(Card *card, Vec3 place, Vec3 normal) {
 
 static void record_hit(Shoot *shoot, size_t lane, size_t ray, float distance) {
     const Points *points = &shoot->points;
+    if (fabsf(float3_dot(get3(&points->normal, lane), get3(&points->view, lane))) < GRAZING) return;
     Card *card = &shoot->bakery->cards[shoot->index];
     int resolution = shoot->bakery->sitter->resolution;
     Vec3 place = ray_place(ray, resolution);
@@ -200,7 +206,9 @@ static void add_card(const Bakery *bakery, size_t index, Mesh *mesh) {
                 Vec3 place = {(double)x / CELLS, (double)y / CELLS,
                               sums->weight > 0 ? sums->depth / sums->weight : 0.5};
                 size_t point = mesh->point_count++;
-                mesh->points[point] = to_float3(affine_point(&card->frame, place));
+                const Bounds *box = &bakery->sitter->bounds;
+                mesh->points[point] =
+                    to_float3(vec3_min(vec3_max(affine_point(&card->frame, place), box->min), box->max));
                 mesh->normals[point] =
                     to_float3(vec3_normalize(vec3_length(sums->normal) > 0 ? sums->normal : card->frame.z));
                 mesh->uvs[point] =
