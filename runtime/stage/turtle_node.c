@@ -2,7 +2,6 @@
 
 #include "lang/base/hash.h"
 #include "runtime/lsystem/turtle.h"
-#include "runtime/stage/fineness.h"
 #include "runtime/stage/turtle_words.h"
 #include "runtime/vm/collections.h"
 #include "runtime/vm/lsystem.h"
@@ -141,28 +140,14 @@ static const Figure *figure_of(const Context *context, const Node *node) {
     return figure;
 }
 
-// Branches as a mesh that can be bent. NULL on an error.
-static Solid *tubes_of(const Context *context, const Node *node, const Solid *branches) {
-    double detail = (float)(context->detail / context_detail_from(context, 1));
-    uint64_t digest = hash_mix(branches->digest, scalar(detail).bits);
-    Solid *solid = solid_find(context, digest);
-    if (solid) return solid;
-    if (detail == 0) detail = vec3_length(vec3_sub(branches->bounds.max, branches->bounds.min)) / SOLID_CELLS;
-    const Curves *curves = branches->shape.curves;
-    if (!pass_check_limit(context->pass, LIMIT_TRIANGLES, curves_triangles(curves, detail), node->span)) return NULL;
-    solid = solid_add(context, digest, (Shape){SHAPE_MESH, .mesh = mesh_from_curves(curves, detail)}, node);
-    solid->is_tessellated = true;
-    return solid;
-}
-
 static void visit_shapes(const Context *context, const Node *node, const Figure *figure, Visitor *visitor) {
     Context own = *context;
     for (size_t i = 0; i < COUNT_OF(figure->branches) && !context->pass->failed; i++) {
         for (int c = 0; i == 1 && c < 3; c++) own.paint.color[c] = s_input(own.pass->vm->graph, INPUT_COLOR, c);
         Solid *branches = figure->branches[i];
-        Solid *solid = branches && own.is_pliant ? tubes_of(&own, node, branches) : branches;
-        if (solid) {
-            Placed placed = {solid, own.transform, {1, 1, 1}, &own.paint, node, branches->shape.curves->segment_count};
+        if (branches) {
+            Placed placed = {branches,   own.transform, {1, 1, 1},
+                             &own.paint, node,          branches->shape.curves->segment_count};
             visitor->shape(visitor, &own, &placed);
         }
         walk_solid(&own, node, figure->polygons[i], (Vec3){1, 1, 1}, visitor);
