@@ -54,7 +54,9 @@ static void add_part(Lights *lights, Light light, Shape shape, const Affine *tra
     }
 }
 
-static void add_instance(Lights *lights, Light light, const Instance *instance) {
+// False if the instance has no part that can be sampled as a light.
+static bool add_instance(Lights *lights, Light light, const Instance *instance) {
+    size_t before = lights->all.count;
     size_t count;
     const Part *parts = prototype_parts(instance->prototype, &count);
     for (light.part = 0; light.part < count; light.part++) {
@@ -65,19 +67,28 @@ static void add_instance(Lights *lights, Light light, const Instance *instance) 
         Affine transform = affine_mul(&instance->transform, &parts[light.part].transform);
         add_part(lights, light, parts[light.part].shape, &transform);
     }
+    return lights->all.count > before;
 }
 
 static void add_emitters(Lights *lights) {
     const Snapshot *snapshot = lights->snapshot;
     bool any = false;
     for (size_t i = 0; i < snapshot->material_count && !any; i++) any = material_emits(&snapshot->materials[i]);
-    for (int layer = 0; any && layer < snapshot->world.layer_count; layer++) {
+    if (!any) return;
+    // Copies share their looks, so one that gives no light speaks for the rest, however many parts they have.
+    const Prototype **dark = mem_zeroed(snapshot->look_count, sizeof(const Prototype *));
+    for (int layer = 0; layer < snapshot->world.layer_count; layer++) {
         bool moves = layer_moves(snapshot->world.layers[layer]);
         size_t count;
         const Instance *instances = layer_instances(snapshot->world.layers[layer], &count);
-        for (uint32_t i = 0; i < count; i++)
-            add_instance(lights, (Light){.moves = moves, .layer = (uint32_t)layer, .instance = i}, &instances[i]);
+        for (uint32_t i = 0; i < count; i++) {
+            const Instance *instance = &instances[i];
+            Light light = {.moves = moves, .layer = (uint32_t)layer, .instance = i};
+            if (dark[instance->first_look] != instance->prototype && !add_instance(lights, light, instance))
+                dark[instance->first_look] = instance->prototype;
+        }
     }
+    free(dark);
 }
 
 static Bounds box_about(Vec3 centre, Vec3 half_size) {

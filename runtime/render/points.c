@@ -27,6 +27,35 @@ static void apply_sizes(Float3s *positions, const Snapshot *snapshot, const Hit 
         set3(positions, i, float3_mul(get3(positions, i), snapshot->looks[hits[order[i]].look].size));
 }
 
+static const Badge *instance_badge(const Snapshot *snapshot, const Hit *hit) {
+    static const Badge none = {.tint = {1, 1, 1}};
+    size_t count;
+    const Badge *badge = layer_instances(snapshot->world.layers[hit->layer], &count)[hit->instance].badge;
+    return badge ? badge : &none;
+}
+
+static void apply_tints(Points *points, const Snapshot *snapshot, const Hit *hits, const uint32_t *order) {
+    for (size_t i = 0; i < points->count; i++) {
+        const Hit *hit = &hits[order[i]];
+        const Stamp *stamp = snapshot->looks[hit->look].stamp;
+        if (!stamp || !stamp->tinting) continue;
+        Float3 tint = stamp->tinting == TINT_OF_STAMP ? stamp->badge.tint : instance_badge(snapshot, hit)->tint;
+        set3(&points->color, i, float3_mul(get3(&points->color, i), tint));
+    }
+}
+
+static void read_badges(Points *points, const Snapshot *snapshot, const Hit *hits, const uint32_t *order) {
+    for (size_t i = 0; i < points->count; i++) {
+        const Hit *hit = &hits[order[i]];
+        const Stamp *stamp = snapshot->looks[hit->look].stamp;
+        const Badge *badge = stamp && stamp->has_badge ? &stamp->badge : instance_badge(snapshot, hit);
+        points->index.at[i] = badge->index;
+        points->age.at[i] = badge->age;
+        points->life.at[i] = badge->life;
+        set3(&points->velocity, i, badge->velocity);
+    }
+}
+
 void points_locate(Points *points, const Snapshot *snapshot, const Rays *rays, const Hit *hits, const uint32_t *order,
                    size_t count) {
     points->count = count;
@@ -43,6 +72,9 @@ void points_locate(Points *points, const Snapshot *snapshot, const Rays *rays, c
         .edge = points->edge.at,
     };
     world_surfaces(&snapshot->world, rays, hits, order, count, wanted, &surfaces);
+    if (wanted & READS(COLOR)) apply_tints(points, snapshot, hits, order);
+    if (wanted & (READS(INDEX) | READS(AGE) | READS(LIFE) | READS(VELOCITY)))
+        read_badges(points, snapshot, hits, order);
     if (wanted & READS(POS)) apply_sizes(&points->pos, snapshot, hits, order, count);
     if (wanted & READS(DEFORMED)) apply_sizes(&points->deformed, snapshot, hits, order, count);
 }
@@ -60,7 +92,11 @@ static TapeBatch batch_from(const Points *points, size_t first, size_t count) {
                    [INPUT_VIEW] = COLUMNS(points->view),
                    [INPUT_FRONT] = {points->front.at},
                    [INPUT_EDGE] = {points->edge.at},
-                   [INPUT_COLOR] = COLUMNS(points->color)},
+                   [INPUT_COLOR] = COLUMNS(points->color),
+                   [INPUT_INDEX] = {points->index.at},
+                   [INPUT_AGE] = {points->age.at},
+                   [INPUT_LIFE] = {points->life.at},
+                   [INPUT_VELOCITY] = COLUMNS(points->velocity)},
     };
     for (int input = 0; input < INPUT_COUNT; input++)
         for (int axis = 0; axis < MAX_INPUT_WIDTH; axis++)

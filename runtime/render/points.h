@@ -21,7 +21,8 @@ typedef struct {
     // Set only for shaders that read them.
     Float3s pos, deformed, color;
     Float2s uv;
-    Floats edge;
+    Floats edge, index, age, life;
+    Float3s velocity;
 } Points;
 
 // Describes hits[order[i]] in lane i, for 1 to BATCH lanes. `rays` is NULL for hits from world_point.

@@ -33,11 +33,13 @@ const Kind kinds[KIND_COUNT] = {
 #define ANIMATED .inputs = READS(TIME)
 #define SHADING .only_shades = true
 #define ON_POINTS .inputs = READS(TIME) | READS(POS) | READS(NORMAL) | READS(UV)
+#define BY_COPY .inputs = READS(TIME) | READS(INDEX) | READS(POS) | READS(NORMAL)
 #define ON_CANVAS SHADING, .inputs = READS(TIME) | READS(UV) | READS(PIXEL)
 #define IN_VOLUME SHADING, .inputs = READS(TIME) | READS(POS)
 #define ON_SURFACE                                                                                                     \
     SHADING, .inputs = READS(TIME) | READS(POS) | READS(DEFORMED) | READS(WORLD) | READS(NORMAL) | READS(UV) |         \
-                       READS(VIEW) | READS(FRONT) | READS(EDGE) | READS(COLOR)
+                       READS(VIEW) | READS(FRONT) | READS(EDGE) | READS(COLOR) | READS(INDEX) | READS(AGE) |           \
+                       READS(LIFE) | READS(VELOCITY)
 
 const PropertySpec property_specs[PROPERTY_COUNT] = {
 #define KIND(...)

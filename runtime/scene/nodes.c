@@ -67,11 +67,26 @@ static bool adopt(Vm *vm, Node *node, Node *const *children, size_t count) {
     return vm_check_limit(vm, LIMIT_NESTING, node->depth) && vm_check_limit(vm, LIMIT_INSTANCES, node->weight);
 }
 
+// All the copies count as moving if any variant does, or the shape that they stand on.
+static bool settle_instances(Vm *vm, Node *node) {
+    Value on = node_value(node, Instances_on), count = node_value(node, Instances_count);
+    if ((node->traits | (on.type == TYPE_NODE ? on.node->traits : 0)) & TRAIT_MOTION) node->traits |= TRAIT_OWN_MOTION;
+    if (on.type == TYPE_NODE) {
+        node->weight += on.node->weight;
+        if (on.node->depth >= node->depth) node->depth = on.node->depth + 1;
+    }
+    if (count.type == TYPE_NUMBER) node->weight += count.number;
+    return vm_check_limit(vm, LIMIT_NESTING, node->depth) &&
+           limit_check(vm->host.limits, LIMIT_INSTANCES, node->weight, vm->host.diags,
+                       node_span(node, Instances_count));
+}
+
 static bool settle_traits(Vm *vm, Node *node) {
     const uint32_t seen_through_overlay = TRAIT_OVERLAY | TRAIT_PER_FRAME | TRAIT_NAME | TRAIT_FILM;
     if (node->kind->id == KIND_Overlay) node->traits &= seen_through_overlay | ~(uint32_t)SUBTREE_TRAITS;
     if (node->kind->id == KIND_Impostor) node->traits &= ~(uint32_t)(TRAIT_MOTION | TRAIT_LOD);
     if (node->kind->id == KIND_Morph && (node->traits & TRAIT_MOTION)) node->traits |= TRAIT_OWN_MOTION;
+    if (node->kind->id == KIND_Instances && !settle_instances(vm, node)) return false;
     if ((node->traits & TRAIT_OWN_MOTION) && (node->traits & TRAIT_GEOMETRY)) node->traits |= TRAIT_MOTION;
     if (!node_has_common(node, Group_visible)) return true;
     Value visible = node_value(node, Group_visible);

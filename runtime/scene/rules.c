@@ -171,12 +171,42 @@ static bool check_morph(Vm *vm, const Node *node) {
                        "`weights` needs %zu, one for each child after the first, but has %zu", wanted, count);
 }
 
+// The first node in a tree that a scene has no use for many of, or NULL.
+static const Node *find_uncopyable(const Node *node) {
+    KindId kind = node->kind->id;
+    if (kind == KIND_Camera || kind == KIND_Film || kind == KIND_Overlay || kind == KIND_Canvas) return node;
+    const Node *found = NULL;
+    if (node->traits & (TRAIT_FIXTURE | TRAIT_FILM | TRAIT_OVERLAY))
+        for (uint32_t i = 0; !found && i < node->child_count; i++) found = find_uncopyable(node->children[i]);
+    return found;
+}
+
+static bool check_instances(Vm *vm, const Node *node) {
+    if (!node->child_count) return vm_error_at(vm, node->span, "`Instances` needs a child to copy");
+    const Node *single = find_uncopyable(node);
+    if (single) return vm_error_at(vm, single->span, "`Instances` cannot copy this %s", single->kind->name);
+    if (!check_needs(vm, node, Instances_density, Instances_on) ||
+        !check_needs(vm, node, Instances_spacing, Instances_on) ||
+        !check_needs(vm, node, Instances_phases, Instances_delay))
+        return false;
+    if (!node_property(node, Instances_count) && !(node_value(node, Instances_spacing).number > 0))
+        return vm_error_at(vm, node->span, "`Instances` needs `count`, or a `spacing` to fill `on` with");
+    for (PropertyId id = Instances_position; id <= Instances_delay && !node_property(node, Instances_on); id++) {
+        Inputs surface = value_inputs(node_value(node, id)) & (READS(POS) | READS(NORMAL));
+        if (surface)
+            return vm_error_at(vm, node_span(node, id), "`%s` reads %s, which a copy has only with `on`",
+                               property_specs[id].name, input_name((Input)__builtin_ctz(surface)));
+    }
+    return true;
+}
+
 bool validate_node(Vm *vm, const Node *node) {
     if (!check_required(vm, node) || !check_turning(vm, node)) return false;
     if (!check_no_volume(vm, node, Group_deform) || !check_no_volume(vm, node, Group_displace)) return false;
     switch (node->kind->id) {
     case KIND_Film: return check_film(vm, node);
     case KIND_Sun: return check_not_zero(vm, node, Sun_direction);
+    case KIND_Instances: return check_instances(vm, node);
     case KIND_Lamp: return check_needs(vm, node, Lamp_softness, Lamp_cone);
     case KIND_Points: return check_points(vm, node);
     case KIND_Tube: return check_tube(vm, node);

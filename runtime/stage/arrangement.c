@@ -2,6 +2,7 @@
 
 #include "lang/base/hash.h"
 #include "runtime/stage/knot_solids.h"
+#include "runtime/stage/moulds.h"
 
 // A rigid group as one prototype, or the finding that its shapes are better placed one by one.
 typedef struct {
@@ -42,15 +43,19 @@ static void place(Arranger *arranger, const Context *context, const Node *node, 
                    node_kind_name(node), TRACE_REACH);
 }
 
-static void hold(Arranger *arranger, const Context *context, const Node *node, Asset *asset, double triangles) {
-    Arrangement *arrangement = arranger->arrangement;
+void arrangement_hold(Arrangement *arrangement, const Context *context, const Node *node, Asset *asset,
+                      double triangles) {
     if (!holds_add(&arrangement->holds, asset)) return;
     arrangement->triangles += triangles;
     pass_check_limit(context->pass, LIMIT_TRIANGLES, arrangement->triangles, node->span);
 }
 
-static void add_look(Wardrobe wardrobe, const Context *context, const Placed *placed) {
+static void add_look(Arranger *arranger, const Context *context, const Placed *placed) {
+    Wardrobe wardrobe = arranger->wardrobe;
+    const Stamp *stamp = &placed->paint->stamp;
     Look look = {palette_add(wardrobe.palette, context, placed->paint), to_float3(placed->size), NULL};
+    if (stamp->has_badge || stamp->tinting)
+        look.stamp = arena_copy(&arranger->arrangement->badges, stamp, 1, sizeof *stamp);
     array_push(wardrobe.looks, look);
 }
 
@@ -60,8 +65,8 @@ static void arrange_shape(Visitor *visitor, const Context *context, const Placed
     Instance instance = {.prototype = solid_prototype(solid),
                          .transform = placed->transform,
                          .first_look = (uint32_t)arranger->wardrobe.looks->count};
-    hold(arranger, context, placed->node, &solid->asset, (double)solid_triangles(solid));
-    add_look(arranger->wardrobe, context, placed);
+    arrangement_hold(arranger->arrangement, context, placed->node, &solid->asset, (double)solid_triangles(solid));
+    add_look(arranger, context, placed);
     place(arranger, context, placed->node, &instance, &solid->bounds);
 }
 
@@ -70,7 +75,7 @@ typedef struct {
     Assembly *assembly;
     ARRAY(Part) parts;
     double distinct_triangles;
-    bool has_plane;
+    bool has_plane, has_crowd;
 } Assembler;
 
 static void assemble_shape(Visitor *visitor, const Context *context, const Placed *placed) {
@@ -84,18 +89,21 @@ static void assemble_shape(Visitor *visitor, const Context *context, const Place
     solid_extend(solid, &placed->transform, &assembler->assembly->bounds);
 }
 
+static bool assemble_crowd(Visitor *visitor, const Context *context, const Crowd *crowd) {
+    (void)context;
+    return ((Assembler *)visitor)->has_crowd |= crowd->shapes > MANY_SHAPES;
+}
+
 static void assembly_destroy(Vm *vm, Asset *asset) {
     (void)vm;
     prototype_destroy(((Assembly *)asset)->prototype);
     holds_release(&((Assembly *)asset)->solids);
 }
 
-// A prototype spells out every triangle of its parts. That pays unless the group is itself a crowd of heavy copies.
 static bool is_worth_merging(const Assembler *assembler, size_t uses) {
-    const double triangles_per_instance = 4; // the same memory
-    double saved = triangles_per_instance * (double)uses * (double)assembler->parts.count;
-    return assembler->parts.count > 1 && !assembler->has_plane &&
-           assembler->assembly->triangles <= 2 * assembler->distinct_triangles + saved;
+    return !assembler->has_plane && !assembler->has_crowd &&
+           merging_pays((double)assembler->parts.count, (double)uses, assembler->assembly->triangles,
+                        assembler->distinct_triangles);
 }
 
 static Assembly *assembly_of(const Context *context, const Node *node, size_t uses) {
@@ -106,7 +114,7 @@ static Assembly *assembly_of(const Context *context, const Node *node, size_t us
     assembly = mem_alloc(1, sizeof *assembly);
     *assembly = (Assembly){.asset = {.destroy = assembly_destroy, .source = value_of((Object *)&node->object)},
                            .bounds = BOUNDS_EMPTY};
-    Assembler assembler = {.visitor = {.shape = assemble_shape}, .assembly = assembly};
+    Assembler assembler = {.visitor = {.shape = assemble_shape, .crowd = assemble_crowd}, .assembly = assembly};
     Context own_space = *context;
     own_space.transform = AFFINE_IDENTITY;
     walk_contents(&own_space, node, &assembler.visitor);
@@ -136,20 +144,22 @@ const Bounds *merged_group_bounds(const Context *context, const Node *node, cons
 
 typedef struct {
     Visitor visitor;
-    Wardrobe wardrobe;
+    Arranger *arranger;
 } Dresser;
 
 static void dress_shape(Visitor *visitor, const Context *context, const Placed *placed) {
-    add_look(((Dresser *)visitor)->wardrobe, context, placed);
+    add_look(((Dresser *)visitor)->arranger, context, placed);
 }
 
 // Instances of an assembly that inherit the same paint share their looks.
 static uint32_t first_look(Arranger *arranger, const Context *context, const Node *node) {
     uint64_t digest = hash_mix(hash_pointer(paint_digest(&context->paint), node), context->clock.bits);
+    const Stamp *stamp = &context->paint.stamp;
+    digest = hash_bytes(hash_mix(hash_mix(digest, stamp->has_badge), stamp->tinting), &stamp->badge, sizeof(Badge));
     MapEntry *entry = map_insert(&arranger->first_looks, digest);
     if (!entry->number) {
         entry->number = arranger->wardrobe.looks->count + 1;
-        walk_contents(context, node, &(Dresser){{.shape = dress_shape}, arranger->wardrobe}.visitor);
+        walk_contents(context, node, &(Dresser){{.shape = dress_shape}, arranger}.visitor);
     }
     return (uint32_t)entry->number - 1;
 }
@@ -158,7 +168,7 @@ static bool arrange_group(Visitor *visitor, const Context *context, const Node *
     Arranger *arranger = (Arranger *)visitor;
     Assembly *assembly = merged_assembly(context, node, arranger->wardrobe.uses);
     if (!assembly) return false;
-    hold(arranger, context, node, &assembly->asset, assembly->triangles);
+    arrangement_hold(arranger->arrangement, context, node, &assembly->asset, assembly->triangles);
     Instance instance = {.prototype = assembly->prototype,
                          .transform = context->transform,
                          .first_look = first_look(arranger, context, node)};
@@ -166,10 +176,41 @@ static bool arrange_group(Visitor *visitor, const Context *context, const Node *
     return true;
 }
 
+static void place_copies(Arranger *arranger, const Context *context, const Crowd *crowd, const Moulds *moulds,
+                         uint32_t first_look) {
+    const Copies *copies = crowd->copies;
+    for (const Mould *mould = moulds->all.items; mould < moulds->all.items + moulds->all.count; mould++)
+        arrangement_hold(arranger->arrangement, context, copies->owner, mould->asset, mould->triangles);
+    Badge *badges = arena_alloc(&arranger->arrangement->badges, copies->count, sizeof *badges);
+    for (size_t i = 0; i < copies->count && !context->pass->failed; i++) {
+        badges[i] = copies_badge(copies, i);
+        Affine transform = crowd_transform(context, crowd, i);
+        for (const Mould *end, *mould = moulds_of(moulds, crowd, i, &end); mould < end; mould++) {
+            Instance instance = {mould->prototype, affine_mul(&transform, &mould->transform),
+                                 first_look + mould->first_shape, &badges[i]};
+            place(arranger, context, copies->owner, &instance, mould->bounds);
+        }
+    }
+}
+
+static bool arrange_crowd(Visitor *visitor, const Context *context, const Crowd *crowd) {
+    Arranger *arranger = (Arranger *)visitor;
+    if (crowd->is_nested) return false;
+    uint32_t first_look = (uint32_t)arranger->wardrobe.looks->count;
+    Dresser dresser = {{.shape = dress_shape}, arranger};
+    Moulds moulds;
+    if (moulds_make(&moulds, context, crowd, &dresser.visitor, arranger->arrangement->instances.count))
+        place_copies(arranger, context, crowd, &moulds, first_look);
+    moulds_free(&moulds);
+    return true;
+}
+
 void arrange(Arrangement *arrangement, const Context *context, const Node *scene, WalkFilter filter,
              Wardrobe wardrobe) {
-    Arranger arranger = {
-        {.filter = filter, .shape = arrange_shape, .group = arrange_group}, arrangement, wardrobe, {0}};
+    Arranger arranger = {{.filter = filter, .shape = arrange_shape, .group = arrange_group, .crowd = arrange_crowd},
+                         arrangement,
+                         wardrobe,
+                         {0}};
     walk_node(context, scene, &arranger.visitor);
     map_free(&arranger.first_looks);
 }
@@ -190,5 +231,6 @@ void arrangement_free(Arrangement *arrangement) {
     layer_destroy(arrangement->layer);
     array_free(&arrangement->instances);
     holds_release(&arrangement->holds);
+    arena_release(&arrangement->badges);
     *arrangement = (Arrangement){0};
 }

@@ -2,6 +2,7 @@
 // A group that is used in several places becomes one prototype.
 #pragma once
 
+#include "lang/base/arena.h"
 #include "runtime/stage/palette.h"
 #include "runtime/stage/walk.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     ARRAY(Instance) instances;
     Layer *layer; // NULL until it is built, and when there are no instances
     Holds holds;
+    Arena badges; // of its instances, and the stamps of their looks
     double triangles;
 } Arrangement;
 
@@ -33,6 +35,9 @@ void arrange_contents(Arrangement *arrangement, const Context *context, const No
 const Bounds *merged_group_bounds(const Context *context, const Node *node, const Map *uses);
 // Whether rays can reach all of a placed box.
 bool is_within_reach(const Affine *transform, const Bounds *bounds);
+// Keeps an asset for as long as the arrangement, and counts its triangles against the limit, once.
+void arrangement_hold(Arrangement *arrangement, const Context *context, const Node *node, Asset *asset,
+                      double triangles);
 // Builds the layer, if it has not been built. `motions` has one for each instance, or is NULL.
 void arrangement_build(Arrangement *arrangement, const Motion *motions, Pass *pass, Span span);
 // Leaves it empty.

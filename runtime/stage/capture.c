@@ -7,8 +7,6 @@
 #include "runtime/stage/mesh_node.h"
 #include "runtime/stage/shapes.h"
 
-#include <float.h>
-
 typedef struct {
     Visitor visitor;
     Capture *capture;
@@ -78,15 +76,9 @@ static void capture_shape(Visitor *visitor, const Context *context, const Placed
         array_push(&capture->shapes, captive);
 }
 
-// The same context, with its own space as the one where the walk begins.
 static Context pliant_root(const Context *context) {
-    Context root = *context;
-    root.transform = AFFINE_IDENTITY;
-    root.eye = context_own_eye(context);
+    Context root = context_own_space(context);
     root.is_pliant = true;
-    root.has_drifted = false;
-    // Rounded, so that the noise in a turning parent's transform does not change the tessellation.
-    if (root.detail > 0) root.detail = fmax((float)(root.detail / context_detail_from(context, 1)), FLT_MIN);
     return root;
 }
 

@@ -2,6 +2,8 @@
 
 #include "runtime/stage/placement.h"
 
+#include <float.h>
+
 Context pass_begin(Pass *pass, Vm *vm, double time, double fps) {
     *pass = (Pass){.vm = vm, .studio = vm->host.studio, .time = time, .fps = fps, .mark = graph_mark(vm->graph)};
     Context root = {.pass = pass, .transform = AFFINE_IDENTITY, .time = time, .frame_time = time};
@@ -93,6 +95,15 @@ Vec3 read_vec3(const Context *context, const Node *node, PropertyId id) {
     return read_item(context, node, id, node_value(node, id));
 }
 
+Context context_own_space(const Context *context) {
+    Context root = *context;
+    root.transform = AFFINE_IDENTITY;
+    root.has_drifted = false;
+    // Rounded, so that the noise in a turning parent's transform does not change the tessellation.
+    if (root.detail > 0) root.detail = fmax((float)(root.detail / context_detail_from(context, 1)), FLT_MIN);
+    return root;
+}
+
 void context_retime(const Context *context, Scalar *scalars, size_t count) {
     Graph *graph = context->pass->vm->graph;
     Inputs inputs = 0;
@@ -120,6 +131,7 @@ static void enter_color(Context *context, const Node *node) {
 static void enter_colors(Context *context, const Node *node) {
     for (int i = 0; (node->traits & TRAIT_OWN_COLORS) && i < 3; i++)
         context->paint.color[i] = s_input(context->pass->vm->graph, INPUT_COLOR, i);
+    if (node->traits & TRAIT_OWN_COLORS) context->paint.stamp.tinting = TINT_NONE;
     if (node_has_common(node, Group_color)) enter_color(context, node);
 }
 

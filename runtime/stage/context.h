@@ -95,6 +95,8 @@ Eye context_own_eye(const Context *context);
 
 // Turns the parent's context into the node's own. False if the node is hidden, or on an error.
 bool context_enter(Context *context, const Node *node);
+// The same context, with its own space as the one where the walk begins.
+Context context_own_space(const Context *context);
 // Puts the context's clock in place of time.
 void context_retime(const Context *context, Scalar *scalars, size_t count);
 

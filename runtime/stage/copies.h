@@ -7,6 +7,8 @@
 #include "runtime/stage/walk.h"
 #include "runtime/trace/placement.h"
 
+enum { MANY_SHAPES = 100000 }; // more are not spelled out lightly
+
 // All is borrowed. In a sample, the count, variants and delays must be those of the frame's own time.
 typedef struct {
     const Node *owner; // for errors
@@ -37,7 +39,7 @@ typedef struct Crowd {
     const Placement *transforms; // by copy, in place of those of `copies`
     double shapes;               // with every copy spelled out
     double placements;           // the instances that it takes, at the least
-    bool is_nested;              // a pose is too large a crowd itself to become a prototype
+    bool is_nested;              // the poses are too large to become prototypes, so each copy is walked
 } Crowd;
 
 // `context` is the owner's. Offers the crowd to Visitor.crowd, or else visits every shape of every copy, in order.
@@ -45,7 +47,6 @@ void walk_copies(const Context *context, const Copies *copies, Visitor *visitor)
 // Visits the shapes of one pose in the space of a copy. They are painted to take their badge from an instance.
 void walk_pose(const Context *context, const Crowd *crowd, const Pose *pose, Visitor *visitor);
 
-typedef void NodeVisit(void *state, const Context *parent, const Node *node);
 // For what has no surface, such as lights: visits the variant of each copy that has one of `traits`, at its own delay.
 void copies_visit(const Context *context, const Copies *copies, uint32_t traits, NodeVisit *visit, void *state);
 

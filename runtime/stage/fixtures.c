@@ -1,6 +1,6 @@
 #include "runtime/stage/fixtures.h"
 
-#include "runtime/stage/per_frame.h"
+#include "runtime/stage/walk.h"
 
 enum { CAMERA_SEGMENTS = 256 }; // one node is cheap to follow this closely, whatever it does
 
@@ -138,7 +138,8 @@ static void add_sky(Fixtures *fixtures, const Context *context, const Node *node
         fixtures->sky_sum[i] = s_add(graph, fixtures->sky_sum[i], s_mul(graph, color[i], intensity));
 }
 
-static void gather(Fixtures *fixtures, const Context *parent, const Node *node) {
+static void gather(void *state, const Context *parent, const Node *node) {
+    Fixtures *fixtures = state;
     if (!(node->traits & TRAIT_FIXTURE)) return;
     Context context = *parent;
     if (!context_enter(&context, node)) return;
@@ -151,8 +152,7 @@ static void gather(Fixtures *fixtures, const Context *parent, const Node *node) 
     case KIND_Sky: add_sky(fixtures, &context, node); break;
     default: break;
     }
-    Children children = context_children(&context, node);
-    for (uint32_t i = 0; i < children.count; i++) gather(fixtures, &context, children.nodes[i]);
+    visit_children(&context, node, TRAIT_FIXTURE, gather, fixtures);
     fixtures->lineage.count--;
 }
 

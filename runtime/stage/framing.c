@@ -1,7 +1,7 @@
 #include "runtime/stage/framing.h"
 
+#include "runtime/stage/crowd_bounds.h"
 #include "runtime/stage/film.h"
-#include "runtime/stage/walk.h"
 
 static const double FILL = 0.8;                          // the share of the picture that the scene takes
 static const double FLAT = 0.02;                         // a scene thinner than this, beside its other sides, is flat
@@ -67,6 +67,12 @@ static void survey_shape(Visitor *visitor, const Context *context, const Placed 
     }
 }
 
+static bool survey_crowd(Visitor *visitor, const Context *context, const Crowd *crowd) {
+    Surveyor *surveyor = (Surveyor *)visitor;
+    return crowd_extend(context, crowd, &AFFINE_IDENTITY, &surveyor->box, 1) &&
+           crowd_extend(context, crowd, surveyor->view.sides, surveyor->view.reach, 2);
+}
+
 static bool survey(Surveyor *surveyor, Vm *vm, const Node *scene, const Film *film) {
     int frames = film_frame_count(film);
     int moments = scene->traits & TRAIT_MOTION ? (int)fmin(fmax(NODE_BUDGET / scene->weight, 3), MOST_MOMENTS) : 1;
@@ -86,7 +92,7 @@ static bool survey(Surveyor *surveyor, Vm *vm, const Node *scene, const Film *fi
 bool frame_scene(Vm *vm, const Node *scene, const Film *film, Camera *camera) {
     const Vec3 up = {0, 1, 0};
     double fov = radians(property_specs[Camera_fov].initial.number);
-    Surveyor surveyor = {{.shape = survey_shape, .measures_volumes = true},
+    Surveyor surveyor = {{.shape = survey_shape, .crowd = survey_crowd, .measures_volumes = true},
                          BOUNDS_EMPTY,
                          view_from((Vec3){0.45, 0.36, 1}, up, film, fov)};
     if (!survey(&surveyor, vm, scene, film)) return false;

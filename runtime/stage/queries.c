@@ -1,5 +1,6 @@
 #include "runtime/stage/queries.h"
 
+#include "runtime/stage/crowd_bounds.h"
 #include "runtime/stage/per_frame.h"
 #include "runtime/stage/placement.h"
 #include "runtime/stage/shapes.h"
@@ -34,8 +35,12 @@ static void measure_shape(Visitor *visitor, const Context *context, const Placed
     bounds_merge(bounds, &centres);
 }
 
+static bool measure_crowd(Visitor *visitor, const Context *context, const Crowd *crowd) {
+    return crowd_extend(context, crowd, &AFFINE_IDENTITY, &((Measurer *)visitor)->bounds, 1);
+}
+
 bool query_bounds(Vm *vm, const Node *node, Bounds *bounds) {
-    Measurer measurer = {{.shape = measure_shape, .measures_volumes = true}, BOUNDS_EMPTY};
+    Measurer measurer = {{.shape = measure_shape, .crowd = measure_crowd, .measures_volumes = true}, BOUNDS_EMPTY};
     bool ok = walk_query(vm, node, &measurer.visitor);
     *bounds = measurer.bounds;
     return ok;
@@ -83,8 +88,22 @@ static void count_shape(Visitor *visitor, const Context *context, const Placed *
         census->instances += 1;
 }
 
+// A copy is one instance, however many shapes it has.
+static bool count_crowd(Visitor *visitor, const Context *context, const Crowd *crowd) {
+    Census *census = &((Counter *)visitor)->census;
+    for (const Pose *pose = crowd->poses.items; pose < crowd->poses.items + crowd->poses.count; pose++) {
+        Counter each = {.visitor = {.shape = count_shape, .crowd = count_crowd}};
+        walk_pose(context, crowd, pose, &each.visitor);
+        census->triangles += pose->uses * each.census.triangles;
+        census->segments += pose->uses * each.census.segments;
+        census->particles += pose->uses * each.census.particles;
+        census->instances += pose->shapes > 0 ? pose->uses : 0;
+    }
+    return true;
+}
+
 bool query_count(Vm *vm, const Node *node, Census *census) {
-    Counter counter = {.visitor.shape = count_shape};
+    Counter counter = {.visitor = {.shape = count_shape, .crowd = count_crowd}};
     bool ok = walk_query(vm, node, &counter.visitor);
     *census = counter.census;
     return ok;

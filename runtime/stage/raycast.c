@@ -3,6 +3,7 @@
 
 #include "lang/base/hash.h"
 #include "runtime/stage/arrangement.h"
+#include "runtime/stage/moulds.h"
 #include "runtime/trace/rays.h"
 
 // Rough figures, which only decide when the studio is tidied.
@@ -12,7 +13,7 @@ enum { BYTES_PER_LAYER = 1 << 16, BYTES_PER_INSTANCE = 400 };
 typedef struct {
     Asset asset;
     Arrangement arrangement;
-    ARRAY(Value) names; // by instance; retained
+    ARRAY(Value) names; // by look; retained
 } Target;
 
 typedef struct {
@@ -20,13 +21,43 @@ typedef struct {
     Target *target;
 } Aimer;
 
+static void name_shape(Visitor *visitor, const Context *context, const Placed *placed) {
+    (void)placed;
+    Value name = context->name ? value_retain(value_of(&context->name->object)) : value_nil();
+    array_push(&((Aimer *)visitor)->target->names, name);
+}
+
+static void aim_at(Target *target, Instance instance, const Bounds *bounds) {
+    if (is_within_reach(&instance.transform, bounds)) array_push(&target->arrangement.instances, instance);
+}
+
 static void aim_at_shape(Visitor *visitor, const Context *context, const Placed *placed) {
     Target *target = ((Aimer *)visitor)->target;
-    if (!is_within_reach(&placed->transform, &placed->solid->bounds)) return;
-    Instance instance = {.prototype = solid_prototype(placed->solid), .transform = placed->transform};
+    Instance instance = {solid_prototype(placed->solid), placed->transform, (uint32_t)target->names.count, NULL};
     holds_add(&target->arrangement.holds, &placed->solid->asset);
-    array_push(&target->arrangement.instances, instance);
-    array_push(&target->names, context->name ? value_retain(value_of(&context->name->object)) : value_nil());
+    aim_at(target, instance, &placed->solid->bounds);
+    name_shape(visitor, context, placed);
+}
+
+static bool aim_at_crowd(Visitor *visitor, const Context *context, const Crowd *crowd) {
+    if (crowd->is_nested) return false;
+    Target *target = ((Aimer *)visitor)->target;
+    uint32_t first_name = (uint32_t)target->names.count;
+    Aimer namer = {{.shape = name_shape}, target};
+    Moulds moulds;
+    moulds_make(&moulds, context, crowd, &namer.visitor, target->arrangement.instances.count);
+    for (size_t i = 0; i < moulds.all.count; i++)
+        arrangement_hold(&target->arrangement, context, crowd->copies->owner, moulds.all.items[i].asset,
+                         moulds.all.items[i].triangles);
+    for (size_t i = 0; i < crowd->copies->count && !context->pass->failed; i++) {
+        Affine transform = crowd_transform(context, crowd, i);
+        for (const Mould *end, *mould = moulds_of(&moulds, crowd, i, &end); mould < end; mould++) {
+            Affine placed = affine_mul(&transform, &mould->transform);
+            aim_at(target, (Instance){mould->prototype, placed, first_name + mould->first_shape, NULL}, mould->bounds);
+        }
+    }
+    moulds_free(&moulds);
+    return true;
 }
 
 static void target_destroy(Vm *vm, Asset *asset) {
@@ -37,7 +68,7 @@ static void target_destroy(Vm *vm, Asset *asset) {
 }
 
 static bool target_build(Vm *vm, const Node *node, Target *target) {
-    if (!walk_query(vm, node, &(Aimer){{.shape = aim_at_shape}, target}.visitor)) return false;
+    if (!walk_query(vm, node, &(Aimer){{.shape = aim_at_shape, .crowd = aim_at_crowd}, target}.visitor)) return false;
     Pass pass;
     pass_begin(&pass, vm, 0, 0);
     arrangement_build(&target->arrangement, NULL, &pass, node->span);
@@ -57,7 +88,7 @@ static const Target *target_of(Vm *vm, const Node *node) {
     }
     target->asset = (Asset){.destroy = target_destroy,
                             .source = value_of((Object *)&node->object),
-                            .bytes = BYTES_PER_LAYER + BYTES_PER_INSTANCE * target->names.count};
+                            .bytes = BYTES_PER_LAYER + BYTES_PER_INSTANCE * target->arrangement.instances.count};
     assets_add(assets, digest, &target->asset);
     return target;
 }
@@ -81,7 +112,7 @@ bool query_raycast(Vm *vm, const Node *node, Vec3 origin, Vec3 direction, Strike
     Surfaces surface = {COMPONENTS(point), COMPONENTS(facet), COMPONENTS(normal), &clearance,
                         .uv = {&strike->uv.x, &strike->uv.y}};
     world_surfaces(&world, &rays, &hit, (const uint32_t[]){0}, 1, READS(UV), &surface);
-    Value name = target->names.items[hit.instance];
+    Value name = target->names.items[hit.look];
     strike->is_hit = true;
     strike->distance = hit.distance;
     strike->point = vec3_step(origin, direction, hit.distance);

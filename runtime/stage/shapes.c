@@ -1,6 +1,7 @@
 #include "runtime/stage/shapes.h"
 
 #include "runtime/stage/implicit_node.h"
+#include "runtime/stage/instances_node.h"
 #include "runtime/stage/mesh_node.h"
 #include "runtime/stage/model_node.h"
 #include "runtime/stage/points_node.h"
@@ -33,6 +34,7 @@ void lower_shape(const Context *context, const Node *node, Visitor *visitor) {
     case KIND_Implicit: solid = implicit_node_solid(context, node); break;
     case KIND_Points: solid = points_node_solid(context, node); break;
     case KIND_Turtle: lower_turtle(context, node, visitor); return;
+    case KIND_Instances: lower_instances(context, node, visitor); return;
     case KIND_Text: solid = text_node_solid(context, node, &size); break;
     case KIND_Mesh:
         solid = mesh_node_cage(context, node);

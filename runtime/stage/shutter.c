@@ -2,6 +2,7 @@
 
 #include "lang/base/arena.h"
 #include "runtime/stage/knot_solids.h"
+#include "runtime/stage/moulds.h"
 
 enum {
     MOST_SEGMENTS = 1024,
@@ -22,13 +23,13 @@ enum {
 typedef struct {
     Affine transform;
     Solid *solid; // NULL for a merged group
-} Pose;
+} Station;
 
 // One instance that moves.
 typedef struct {
     uint32_t instance, segments;
-    Pose *poses; // segments + 1 of them; the middle one is the frame's own
-    Pose probe;
+    Station *poses; // segments + 1 of them; the middle one is the frame's own
+    Station probe;
     const Bounds *bounds; // in its own space
     bool deforms, is_settled;
 } Track;
@@ -39,24 +40,38 @@ typedef struct {
     const Node *scene;
     const Map *uses;
     double open;
-    ARRAY(Pose) poses;            // of the last walk, by instance
+    ARRAY(Station) poses;         // of the last walk, by instance
     ARRAY(const Bounds *) bounds; // likewise
     ARRAY(Track) tracks;
 } Tracker;
 
-static void add_pose(Tracker *tracker, Pose pose, const Bounds *bounds) {
+static void add_pose(Tracker *tracker, Station pose, const Bounds *bounds) {
     array_push(&tracker->poses, pose);
     array_push(&tracker->bounds, bounds);
 }
 
 static void track_shape(Visitor *visitor, const Context *context, const Placed *placed) {
-    add_pose((Tracker *)visitor, (Pose){placed->transform, traced_solid(context, placed)}, &placed->solid->bounds);
+    add_pose((Tracker *)visitor, (Station){placed->transform, traced_solid(context, placed)}, &placed->solid->bounds);
 }
 
 static bool track_group(Visitor *visitor, const Context *context, const Node *node) {
     const Bounds *bounds = merged_group_bounds(context, node, ((Tracker *)visitor)->uses);
-    if (bounds) add_pose((Tracker *)visitor, (Pose){context->transform, NULL}, bounds);
+    if (bounds) add_pose((Tracker *)visitor, (Station){context->transform, NULL}, bounds);
     return bounds != NULL;
+}
+
+static bool track_crowd(Visitor *visitor, const Context *context, const Crowd *crowd) {
+    if (crowd->is_nested) return false;
+    Moulds moulds;
+    bool ok = moulds_make(&moulds, context, crowd, NULL, 0);
+    for (size_t i = 0; ok && i < crowd->copies->count; i++) {
+        Affine transform = crowd_transform(context, crowd, i);
+        for (const Mould *end, *mould = moulds_of(&moulds, crowd, i, &end); mould < end; mould++)
+            add_pose((Tracker *)visitor, (Station){affine_mul(&transform, &mould->transform), mould->solid},
+                     mould->bounds);
+    }
+    moulds_free(&moulds);
+    return true;
 }
 
 static void walk_at(Tracker *tracker, double moment) {
@@ -67,17 +82,17 @@ static void walk_at(Tracker *tracker, double moment) {
     if (!pass_end(&pass, tracker->scene->span)) tracker->root->pass->failed = true;
 }
 
-static const Pose *own_pose(const Track *track) { return &track->poses[track->segments / 2]; }
-static const Mesh *mesh_of(const Pose *pose) { return pose->solid ? pose->solid->shape.mesh : NULL; }
+static const Station *own_pose(const Track *track) { return &track->poses[track->segments / 2]; }
+static const Mesh *mesh_of(const Station *pose) { return pose->solid ? pose->solid->shape.mesh : NULL; }
 
-static const Curves *curves_of(const Pose *pose) { return pose->solid ? pose->solid->shape.curves : NULL; }
+static const Curves *curves_of(const Station *pose) { return pose->solid ? pose->solid->shape.curves : NULL; }
 
-static bool can_become(const Pose *own, const Pose *pose) {
+static bool can_become(const Station *own, const Station *pose) {
     if (curves_of(own)) return curves_of(pose) && curves_same_topology(curves_of(own), curves_of(pose));
     return mesh_of(pose) && mesh_same_topology(mesh_of(own), mesh_of(pose));
 }
 
-static double knots_stray(const Pose *pose, const Pose *from, const Pose *to, double share) {
+static double knots_stray(const Station *pose, const Station *from, const Station *to, double share) {
     const Knot *knots = curves_of(pose)->knots, *first = curves_of(from)->knots, *second = curves_of(to)->knots;
     double square = 0, swelling = 0;
     for (size_t i = 0; i < curves_of(pose)->knot_count; i++) {
@@ -91,7 +106,7 @@ static double knots_stray(const Pose *pose, const Pose *from, const Pose *to, do
 }
 
 // How far `pose` is, at most, from what lies `share` of the way from `from` to `to`.
-static double stray(const Track *track, const Pose *pose, const Pose *from, const Pose *to, double share) {
+static double stray(const Track *track, const Station *pose, const Station *from, const Station *to, double share) {
     Affine between = affine_lerp(&from->transform, &to->transform, share);
     double gap = affine_gap(&pose->transform, &between, track->bounds);
     if (!track->deforms) return gap;
@@ -107,14 +122,14 @@ static double stray(const Track *track, const Pose *pose, const Pose *from, cons
 }
 
 static double travel(const Track *track) {
-    const Pose *own = own_pose(track);
+    const Station *own = own_pose(track);
     double most = stray(track, &track->probe, own, own, 0);
     for (uint32_t i = 0; i <= track->segments; i++) most = fmax(most, stray(track, &track->poses[i], own, own, 0));
     return most;
 }
 
 static bool is_fine_enough(const Track *track) {
-    const Pose *poses = track->poses;
+    const Station *poses = track->poses;
     double steps = PROBE_MOMENT * track->segments;
     double error = stray(track, &track->probe, &poses[(int)steps], &poses[(int)steps + 1], steps - floor(steps));
     // Steps of half the length stray a quarter as far.
@@ -128,15 +143,15 @@ static bool is_fine_enough(const Track *track) {
 
 // The track's pose in the last walk. What is out of reach there stays where the frame has it, and a mesh whose topology
 // changes keeps the frame's own points throughout.
-static Pose walked_pose(const Tracker *tracker, Track *track, const Pose *own) {
+static Station walked_pose(const Tracker *tracker, Track *track, const Station *own) {
     if (track->instance >= tracker->poses.count) return *own;
-    Pose pose = tracker->poses.items[track->instance];
+    Station pose = tracker->poses.items[track->instance];
     if (!is_within_reach(&pose.transform, tracker->bounds.items[track->instance])) return *own;
     if (track->deforms && !can_become(own, &pose)) track->deforms = false;
     return pose;
 }
 
-static bool is_same_form(const Pose *a, const Pose *b) { return a->solid == b->solid; }
+static bool is_same_form(const Station *a, const Station *b) { return a->solid == b->solid; }
 
 // Gives every instance a track of two segments, and keeps those that go anywhere.
 static void start_tracks(Tracker *tracker) {
@@ -144,7 +159,7 @@ static void start_tracks(Tracker *tracker) {
     walk_at(tracker, 0.5);
     for (uint32_t i = 0; i < tracker->poses.count; i++) {
         const Bounds *bounds = tracker->bounds.items[i];
-        Track track = {i, 2, mem_alloc(3, sizeof(Pose)), .bounds = bounds_is_empty(bounds) ? &unit : bounds};
+        Track track = {i, 2, mem_alloc(3, sizeof(Station)), .bounds = bounds_is_empty(bounds) ? &unit : bounds};
         track.poses[1] = tracker->poses.items[i];
         track.deforms = mesh_of(&track.poses[1]) || curves_of(&track.poses[1]);
         array_push(&tracker->tracks, track);
@@ -164,7 +179,7 @@ static size_t drop_still_tracks(Tracker *tracker) {
     size_t kept = 0, cost = tracker->tracks.count;
     for (size_t i = 0; i < tracker->tracks.count; i++) {
         Track track = tracker->tracks.items[i];
-        const Pose *own = own_pose(&track);
+        const Station *own = own_pose(&track);
         if (is_same_form(own, &track.poses[0]) && is_same_form(own, &track.poses[2]) && is_same_form(own, &track.probe))
             track.deforms = false;
         else if (mesh_of(own))
@@ -182,7 +197,7 @@ static size_t drop_still_tracks(Tracker *tracker) {
 
 // Leaves gaps for the poses between those that it has.
 static void spread_poses(Track *track) {
-    Pose *poses = mem_alloc(2 * track->segments + 1, sizeof *poses);
+    Station *poses = mem_alloc(2 * track->segments + 1, sizeof *poses);
     for (size_t i = 0; i <= track->segments; i++) poses[2 * i] = track->poses[i];
     free(track->poses);
     track->poses = poses;
@@ -252,8 +267,11 @@ static void build_layer(const Tracker *tracker, Arrangement *blurred) {
 void shutter_blur(Arrangement *moving, Arrangement *blurred, const Context *root, const Node *scene, const Map *uses,
                   double open) {
     if (!(open > 0) || !moving->instances.count || root->pass->failed) return;
-    Tracker tracker = {
-        {.filter = WALK_MOVING, .shape = track_shape, .group = track_group}, root, scene, uses, .open = open};
+    Tracker tracker = {{.filter = WALK_MOVING, .shape = track_shape, .group = track_group, .crowd = track_crowd},
+                       root,
+                       scene,
+                       uses,
+                       .open = open};
     start_tracks(&tracker);
     size_t cost = drop_still_tracks(&tracker);
     for (uint32_t segments = 2; segments < MOST_SEGMENTS && !root->pass->failed; segments *= 2)

@@ -1,5 +1,9 @@
 #include "runtime/stage/solid.h"
 
+#include "runtime/trace/placement.h"
+
+#include <float.h>
+
 enum { BYTES_PER_TRIANGLE = 48, BYTES_PER_KNOT = 80 }; // rough figures, which only decide when the studio is tidied
 
 static void destroy(Vm *vm, Asset *asset) {
@@ -45,16 +49,19 @@ void solid_borrow(Solid *solid, Solid *lender) {
 
 size_t solid_triangles(const Solid *solid) { return solid->shape.mesh ? solid->shape.mesh->triangle_count : 0; }
 
-static Vec3 vec3_abs(Vec3 v) { return (Vec3){fabs(v.x), fabs(v.y), fabs(v.z)}; }
+bool bounds_hold(const Bounds *box, const Bounds *inner, const Affine *transform) {
+    Affine spread = {vec3_abs(transform->x), vec3_abs(transform->y), vec3_abs(transform->z), {0, 0, 0}};
+    Vec3 half = affine_vector(&spread, vec3_scale(vec3_sub(inner->max, inner->min), 0.5));
+    Vec3 centre = affine_point(transform, vec3_lerp(inner->min, inner->max, 0.5));
+    Vec3 room = vec3_sub(vec3_min(vec3_sub(centre, box->min), vec3_sub(box->max, centre)), half);
+    room = vec3_step(room, vec3_add(vec3_abs(centre), half), 8 * DBL_EPSILON);
+    return room.x >= 0 && room.y >= 0 && room.z >= 0;
+}
 
 void solid_extend(const Solid *solid, const Affine *transform, Bounds *box) {
     if (bounds_is_empty(&solid->bounds)) return;
     // Most solids of a crowd lie inside what is known already, and their points need not be looked at.
-    Affine spread = {vec3_abs(transform->x), vec3_abs(transform->y), vec3_abs(transform->z), {0, 0, 0}};
-    Vec3 half = affine_vector(&spread, vec3_scale(vec3_sub(solid->bounds.max, solid->bounds.min), 0.5));
-    Vec3 centre = affine_point(transform, vec3_lerp(solid->bounds.min, solid->bounds.max, 0.5));
-    Vec3 room = vec3_sub(vec3_min(vec3_sub(centre, box->min), vec3_sub(box->max, centre)), half);
-    if (room.x >= 0 && room.y >= 0 && room.z >= 0) return;
+    if (bounds_hold(box, &solid->bounds, transform)) return;
     Bounds tight = shape_bounds(solid->shape, transform);
     bounds_merge(box, &tight);
 }

@@ -26,5 +26,7 @@ const Seams *solid_seams(Solid *solid, Pool *pool);
 // Keeps the solid whose mesh was given to mesh_deform alive for as long as the one made from it.
 void solid_borrow(Solid *solid, Solid *lender);
 size_t solid_triangles(const Solid *solid);
+// Whether all of a placed box is inside `box`, but for rounding.
+bool bounds_hold(const Bounds *box, const Bounds *inner, const Affine *transform);
 // Grows `box` to hold the placed solid tightly.
 void solid_extend(const Solid *solid, const Affine *transform, Bounds *box);

@@ -1,6 +1,6 @@
 #include "runtime/stage/volumes.h"
 
-#include "runtime/stage/per_frame.h"
+#include "runtime/stage/walk.h"
 
 static const float MOST_PER_METRE = 1e12f; // of density or emission; leaves floats room for a length and a square
 
@@ -42,13 +42,21 @@ static Affine box_of(const Context *context, const Node *node) {
 
 typedef void VolumeVisit(void *state, const Context *context, const Node *node);
 
-static void visit_volumes(const Context *parent, const Node *node, VolumeVisit *visit, void *state) {
-    if (!(node->traits & TRAIT_VOLUME)) return;
+typedef struct {
+    VolumeVisit *visit;
+    void *state;
+} Seeker;
+
+static void seek_volumes(void *state, const Context *parent, const Node *node) {
+    const Seeker *seeker = state;
     Context context = *parent;
     if (!context_enter(&context, node)) return;
-    if (node->kind->id == KIND_Volume) visit(state, &context, node);
-    Children children = context_children(&context, node);
-    for (uint32_t i = 0; i < children.count; i++) visit_volumes(&context, children.nodes[i], visit, state);
+    if (node->kind->id == KIND_Volume) seeker->visit(seeker->state, &context, node);
+    visit_children(&context, node, TRAIT_VOLUME, seek_volumes, state);
+}
+
+static void visit_volumes(const Context *parent, const Node *node, VolumeVisit *visit, void *state) {
+    if (node->traits & TRAIT_VOLUME) seek_volumes(&(Seeker){visit, state}, parent, node);
 }
 
 static void add_volume(void *state, const Context *context, const Node *node) {

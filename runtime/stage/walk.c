@@ -2,6 +2,7 @@
 #include "runtime/stage/deformer.h"
 
 #include "runtime/stage/impostor_node.h"
+#include "runtime/stage/instances_node.h"
 #include "runtime/stage/lod_node.h"
 #include "runtime/stage/morph_node.h"
 #include "runtime/stage/per_frame.h"
@@ -52,9 +53,20 @@ void walk_undeformed(const Context *context, const Node *node, Visitor *visitor)
         return;
     }
     if (visitor->filter != WALK_MOVING || context->moves) walk_shape(context, node, visitor);
+    if (node->kind->id == KIND_Instances) return;
     Children children = context_children(context, node);
     for (uint32_t i = 0; i < children.count && !context->pass->failed; i++)
         walk_node(context, children.nodes[i], visitor);
+}
+
+void visit_children(const Context *context, const Node *node, uint32_t traits, NodeVisit *visit, void *state) {
+    if (node->kind->id == KIND_Instances) {
+        instances_visit(context, node, traits, visit, state);
+        return;
+    }
+    Children children = context_children(context, node);
+    for (uint32_t i = 0; i < children.count; i++)
+        if (children.nodes[i]->traits & traits) visit(state, context, children.nodes[i]);
 }
 
 void walk_solid(const Context *context, const Node *node, Solid *solid, Vec3 size, Visitor *visitor) {

@@ -41,3 +41,7 @@ void walk_contents(const Context *context, const Node *node, Visitor *visitor);
 void walk_undeformed(const Context *context, const Node *node, Visitor *visitor);
 // Hands the visitor one solid of a node, scaled by `size`. Does nothing if the solid is NULL or the pass has failed.
 void walk_solid(const Context *context, const Node *node, Solid *solid, Vec3 size, Visitor *visitor);
+
+typedef void NodeVisit(void *state, const Context *parent, const Node *node);
+// For what has no surface, such as lights: visits each child with one of `traits`, once for each copy of it.
+void visit_children(const Context *context, const Node *node, uint32_t traits, NodeVisit *visit, void *state);
