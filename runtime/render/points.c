@@ -49,10 +49,12 @@ static void read_badges(Points *points, const Snapshot *snapshot, const Hit *hit
         const Hit *hit = &hits[order[i]];
         const Stamp *stamp = snapshot->looks[hit->look].stamp;
         const Badge *badge = stamp && stamp->has_badge ? &stamp->badge : instance_badge(snapshot, hit);
-        points->index.at[i] = badge->index;
-        points->age.at[i] = badge->age;
-        points->life.at[i] = badge->life;
-        set3(&points->velocity, i, badge->velocity);
+        Vitals vitals = {badge->index, badge->age, badge->life, badge->velocity};
+        hit_vitals(hit, &vitals);
+        points->index.at[i] = vitals.index;
+        points->age.at[i] = vitals.age;
+        points->life.at[i] = vitals.life;
+        set3(&points->velocity, i, vitals.velocity);
     }
 }
 

@@ -185,9 +185,11 @@ Hit world_point(const World *world, uint32_t layer_index, uint32_t instance, uin
     return (Hit){look, layer_index, instance, part, triangle, u, v, INFINITY, facing, moves ? 0.5f : 0, piece, copy};
 }
 
-bool hit_vitals(const Hit *hit, Vitals *vitals) {
-    if (hit->piece->type != PIECE_CLOUD) return false;
+void hit_vitals(const Hit *hit, Vitals *vitals) {
+    if (hit->piece->type != PIECE_CLOUD) return;
     const Vitals *all = hit->piece->curves->vitals;
-    *vitals = all ? all[hit->triangle] : (Vitals){.index = (float)hit->triangle};
-    return true;
+    if (all)
+        *vitals = all[hit->triangle];
+    else
+        vitals->index = (float)hit->triangle;
 }

@@ -51,8 +51,8 @@ void world_occluded(const World *world, const Rays *rays, size_t count, bool coh
 void world_surfaces(const World *world, const Rays *rays, const Hit *hits, const uint32_t *order, size_t count,
                     Inputs wanted, const Surfaces *out);
 
-// False unless the hit is on a ball of a cloud. One that has no vitals has only its place in the cloud as an index.
-bool hit_vitals(const Hit *hit, Vitals *vitals);
+// Overwrites what a ball of a cloud has of its own: its vitals, or failing those its place in the cloud as the index.
+void hit_vitals(const Hit *hit, Vitals *vitals);
 
 // A hit that no ray made, for sampling lights: the point (u, v) of a triangle, or the point `on_sphere` of the unit
 // sphere or of a cloud's ball. world_surfaces describes such hits when its `rays` is NULL. Planes and curves have no

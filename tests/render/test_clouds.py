@@ -33,3 +33,8 @@ class Clouds(support.AnimTest):
         image = self.render(film(8, 4) + GLOW + """Camera { translate: (4, 0, 50), ortho: 0.001 }
             Points { material: glow, scale: 2, points: [(2, 0, 7)], radius: 3, color: @pos + 1 }""")
         self.assertClose(image.mean(), (1, 1, 4), 1e-3)
+
+    def test_index_numbers_the_balls(self):
+        image = self.render(film(16, 4) + GLOW + FLAT + """
+            Points { material: glow, points: [(9, 9), (-0.5, 0), (0.5, 0)], radius: 0.5, color: @index }""")
+        self.assertClose([image.at(4, 8)[0], image.at(12, 8)[0]], (1, 2), 1e-5)

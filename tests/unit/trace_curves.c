@@ -152,6 +152,10 @@ static void forms_are_blended_at_the_rays_moment(void **state) {
         Sample s = describe(&stand.world, &rays, hit, ~(Inputs)0);
         assert_near(s.world, 0, origin.y, 1.3, 1e-5);
         assert_near(s.color, origin.y / 2, 1, 0, 1e-5);
+        open->vitals = mem_copy((Vitals[]){{.age = 3}, {.age = 5}}, 2, sizeof(Vitals));
+        Vitals vitals = {0};
+        hit_vitals(&hit, &vitals);
+        assert_float_equal(vitals.age, segments ? 0 : 5, 0);
         stand_down(&stand);
         curves_destroy(open);
         curves_destroy(shut);
