@@ -1,6 +1,7 @@
 #include "runtime/stage/moulds.h"
 
 #include "lang/base/hash.h"
+#include "runtime/stage/knot_solids.h"
 
 // Several solids as one prototype. It is kept under a digest of them and their places, so poses that look alike share.
 typedef struct {
@@ -21,7 +22,7 @@ typedef struct {
 
 static void mould_shape(Visitor *visitor, const Context *context, const Placed *placed) {
     Moulder *moulder = (Moulder *)visitor;
-    Solid *solid = placed->solid;
+    Solid *solid = traced_solid(context, placed);
     array_push(&moulder->moulds->all, (Mould){&solid->asset, solid, solid_prototype(solid), placed->transform,
                                               &solid->bounds, (double)solid_triangles(solid), moulder->shapes++});
     if (moulder->witness) moulder->witness->shape(moulder->witness, context, placed);

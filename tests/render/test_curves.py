@@ -18,7 +18,8 @@ class Curves(support.AnimTest):
         rod = "Turtle { system: stem, length: %s, width: 0.002, translate: (1, 1, 0), rotate: rotate_z(90) }"
         shared = "let pair = Group { %s, Box { size: 0.01, translate: (0, -9, 0) } }\n" % (rod % 2)
         for before, lamp in (("", rod % 2), ("", rod % "2 + time * 0.001"),
-                             (shared, "pair, Group { translate: (0, -9, 0), pair }")):
+                             (shared, "pair, Group { translate: (0, -9, 0), pair }"),
+                             ("", "Instances { count: 1, %s }" % (rod % 2))):
             image = self.render(film(8, 64, "shutter: 1") + GLOW + STEM + before + """
                 Plane { material: Material { color: 1, specular: 0 } }
                 Camera { translate: (0, 0.5, 0), rotate: rotate_x(-90), ortho: 0.001 }

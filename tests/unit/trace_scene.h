@@ -83,10 +83,11 @@ static inline Scene *scene_of(Tracer *tracer, ShapeType type, Mesh *mesh, Way wa
         prototype_create((Part[]){{{SHAPE_SPHERE, .mesh = NULL}, speck}, {parts[1].shape, AFFINE_IDENTITY}}, 2);
 
     size_t count = way == WAY_REPEATED ? REPEATS : way == WAY_CROWDED ? CROWD : 1;
-    Instance other = {scene->prototype, away, 100};
-    if (way == WAY_CROWDED) other = (Instance){scene->filler, scaled_at((Vec3){1, 1, 1}, (Vec3){3e6, 5e6, 7e6}), 100};
+    Instance other = {scene->prototype, away, .first_look = 100};
+    if (way == WAY_CROWDED)
+        other = (Instance){scene->filler, scaled_at((Vec3){1, 1, 1}, (Vec3){3e6, 5e6, 7e6}), .first_look = 100};
     for (size_t i = 0; i < count; i++)
-        scene->instances[i] = i ? other : (Instance){scene->prototype, transform, FIRST_LOOK};
+        scene->instances[i] = i ? other : (Instance){scene->prototype, transform, .first_look = FIRST_LOOK};
     scene->layer = layer_create(tracer, scene->instances, count);
     assert_non_null(scene->layer);
     scene->world = (World){{scene->layer}, 1};
