@@ -33,6 +33,7 @@ PACKAGES := \
     test:libcmocka-dev:cmocka.h \
     test:python3:$(PYTHON) \
     bench:assimp-utils:assimp \
+    bench:lua5.4:lua5.4 \
     lint:clang-format:clang-format \
     lint:clang-tidy:clang-tidy \
     lint:flake8:flake8 \

@@ -1,6 +1,7 @@
 // Built-in functions and kinds as values, and the checking of calls against a signature.
 #include "runtime/vm/collections.h"
 #include "runtime/vm/interpreter.h"
+#include "runtime/vm/object.h"
 
 #include <assert.h>
 #include <string.h>
@@ -64,9 +65,9 @@ static bool refuse_argument(Vm *vm, const Native *native, size_t index, Value va
         text_format(&text, "`%s` of `%s`", name, native->row->name);
         vm_signal_error(vm, span, text_chars(&text), value);
     } else if (admission->class_name && !admission->types) {
-        text_format(&text, "%s, not ", admission->class_name);
+        text_format(&text, "%s%s, not ", type_article(admission->class_name), admission->class_name);
         value_describe_type(value, &text);
-        vm_error_at(vm, span, "`%s` must be a %s", name, text_chars(&text));
+        vm_error_at(vm, span, "`%s` must be %s", name, text_chars(&text));
     } else {
         vm_type_error(vm, span, name, admission->types, value);
         diag_hint(vm->host.diags, "the function is %s%s", native->row->name, native->row->signature);

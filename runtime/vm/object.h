@@ -34,3 +34,6 @@ void *object_create(Vm *vm, Type type, size_t size);
 size_t numeric_clear(Vm *vm, Numeric *numeric);
 size_t list_clear(Vm *vm, List *list);
 size_t record_clear(Vm *vm, Record *record);
+
+// What goes before the name of a type in a message: "a ", "an " or nothing.
+const char *type_article(const char *noun);

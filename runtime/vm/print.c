@@ -1,6 +1,7 @@
 // Values and types as text.
 #include "lang/base/map.h"
 #include "runtime/vm/collections.h"
+#include "runtime/vm/object.h"
 #include "runtime/vm/vm.h"
 #include "runtime/vm/words.h"
 
@@ -17,8 +18,8 @@ const char *type_name(Type type) {
     return names[type];
 }
 
-static const char *article(const char *noun) {
-    return strcmp(noun, "nil") == 0 ? "" : strchr("aeiou", noun[0]) ? "an " : "a ";
+const char *type_article(const char *noun) {
+    return strcmp(noun, "nil") == 0 ? "" : strchr("aeiou", noun[0]) || strcmp(noun, "lsystem") == 0 ? "an " : "a ";
 }
 
 // What follows a member of a set that is written as "a, b or c", given the members still to come.
@@ -29,7 +30,7 @@ static const char *separator(uint32_t remaining, const char *last) {
 TypeDescription described(Value value) {
     TypeDescription description;
     const char *noun = value.type == TYPE_OPAQUE ? value.opaque->class->name : type_name(value_type(value));
-    snprintf(description.text, sizeof description.text, "%s%s%s", article(noun), noun,
+    snprintf(description.text, sizeof description.text, "%s%s%s", type_article(noun), noun,
              value.type == TYPE_SIGNAL ? " signal" : "");
     return description;
 }
@@ -39,7 +40,8 @@ void value_describe_type(Value value, Text *out) { text_add(out, described(value
 void types_describe(Types types, Text *out) {
     for (Type type = 0; type < TYPE_COUNT; type++) {
         if (!(types >> type & 1)) continue;
-        text_format(out, "%s%s%s", article(type_name(type)), type_name(type), separator(types >> (type + 1), " or "));
+        text_format(out, "%s%s%s", type_article(type_name(type)), type_name(type),
+                    separator(types >> (type + 1), " or "));
     }
 }
 

@@ -79,6 +79,14 @@ class Stopping(support.AnimTest):
         self.assertEqual(job.stdout.readline(), b"0\n")
         self.stop(job)
 
+    def test_while_rewriting(self):
+        # The long line fills the output's buffer, so it arrives before the script ends.
+        script = 'print(0..5000)\nprint(derive(lsystem { axiom A; A -> AB }, 1e9))'
+        job = self.start("run", self.write("a.anim", script), "--limit", "steps=1e15")
+        self.assertEqual(job.stdout.read(2), b"[0")
+        time.sleep(0.05)
+        self.stop(job)
+
     def test_while_waiting_for_input(self):
         os.mkfifo(self.folder / "a.anim")
         job = self.start("run", "a.anim")
