@@ -29,12 +29,19 @@ class City(support.AnimTest):
         self.assertClose(glow("time + 0.5") / glow(1), 0.5, 0.25)
         self.assertLess(glow(1, "brick"), 0.5 * glow(1))
 
+    def test_a_town_lights_its_windows(self):
+        night = HEAD + "Sky { color: 0 }\nCity { size: 70, parks: 0, lit: %s }"
+        self.assertEqual(self.render(night % 0).mean()[0], 0)
+        self.assertGreater(self.render(night % 1).mean()[0], 0.01)
+
     def test_impossible_requests_name_the_parameter(self):
         for node, words in (('Building { style: "gothic" }', "`style` must be one of"),
                             ('Building { roof: "dome" }', "`roof` must be one of"),
                             ("Building { floors: 2.5 }", "`floors` must be a whole number"),
                             ("Building { floors: 2, setbacks: 2 }", "`setbacks` must be fewer"),
                             ("Table { size: (1, 0, 1) }", "`size` must be at least"),
+                            ("City { size: 1e5 }", "`size` must cover at most"),
+                            ("City { spacing: 5 }", "`spacing` must be at least"),
                             ("Shelf { shelves: 0 }", "`shelves` must be a whole number")):
             with self.subTest(node):
                 done = self.anim("check", self.write("bad.anim", f'import "city"\n{node}'), status=1)
