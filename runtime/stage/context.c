@@ -97,6 +97,8 @@ Vec3 read_vec3(const Context *context, const Node *node, PropertyId id) {
 
 Context context_own_space(const Context *context) {
     Context root = *context;
+    Affine steadied = context_steadied(context, &context->transform);
+    root.eye.to_world = affine_mul(&context->eye.to_world, &steadied);
     root.transform = AFFINE_IDENTITY;
     root.has_drifted = false;
     // Rounded, so that the noise in a turning parent's transform does not change the tessellation.
@@ -171,14 +173,6 @@ static void enter_clock(Context *context, const Node *node) {
     context->frame_time = context->pass->is_sample ? read_frame_number(context, node, Retimed_time) : time;
     context->time = time;
     context->clock = clock;
-}
-
-Eye context_own_eye(const Context *context) {
-    if (!(context->eye.scale > 0)) return context->eye;
-    Affine steady = context_steadied(context, &context->transform), back = affine_inverse(&steady);
-    Eye eye = {affine_point(&back, context->eye.position),
-               context->eye.scale * cbrt(fabs(affine_determinant(&steady)))};
-    return vec3_is_finite(eye.position) ? eye : (Eye){0};
 }
 
 bool context_enter(Context *context, const Node *node) {

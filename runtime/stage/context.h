@@ -31,8 +31,10 @@ typedef struct {
 
 // Where the frame's camera is, for Lod.
 typedef struct {
-    Vec3 position; // in the space where the walk began
-    double scale;  // the world's metres to one of that space; 0 if there is no camera, as in a query
+    bool is_open;    // false where there is no camera, as in a query
+    Affine to_world; // from the space where the walk began to the world's, less the camera's position
+    // NULL, or else the walk is a survey: each Lod adds itself here and shows all its children.
+    struct LodSites *sites;
 } Eye;
 
 typedef struct {
@@ -89,9 +91,6 @@ static inline double context_detail_from(const Context *context, double detail) 
     double stretch = affine_stretch(&steady);
     return stretch > 0 ? detail * stretch : detail;
 }
-
-// The eye, for a walk that begins in the context's own space.
-Eye context_own_eye(const Context *context);
 
 // Turns the parent's context into the node's own. False if the node is hidden, or on an error.
 bool context_enter(Context *context, const Node *node);

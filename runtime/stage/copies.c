@@ -48,6 +48,7 @@ static void walk_posed(Context *context, const Pose *pose, Visitor *visitor) {
 
 void walk_pose(const Context *context, const Crowd *crowd, const Pose *pose, Visitor *visitor) {
     Context inner = context_own_space(context);
+    inner.eye = pose->eye;
     await_badge(&inner, crowd->copies);
     if (!context->pass->failed) walk_posed(&inner, pose, visitor);
 }
@@ -87,13 +88,23 @@ static bool tally_poses(const Context *context, Crowd *crowd) {
     return pass_check_limit(context->pass, LIMIT_INSTANCES, crowd->placements, crowd->copies->owner->span);
 }
 
+// An eye that is given in the context's own space, in the one where the walk began.
+static Eye eye_outside(const Context *context, const Eye *own) {
+    Affine steadied = context_steadied(context, &context->transform);
+    if (!own->is_open || !isnormal(affine_determinant(&steadied))) return context->eye;
+    Affine back = affine_inverse(&steadied);
+    return (Eye){true, affine_mul(&own->to_world, &back), own->sites};
+}
+
 static void walk_each_copy(const Context *context, const Crowd *crowd, Visitor *visitor) {
     for (size_t i = 0; i < crowd->copies->count && !context->pass->failed; i++) {
         Context inner = *context;
         inner.transform = crowd_transform(context, crowd, i);
         await_badge(&inner, crowd->copies);
         stamp_with(&inner.paint.stamp, crowd->copies, i);
-        walk_posed(&inner, &crowd->poses.items[crowd->pose_of[i]], visitor);
+        const Pose *pose = &crowd->poses.items[crowd->pose_of[i]];
+        inner.eye = eye_outside(&inner, &pose->eye);
+        walk_posed(&inner, pose, visitor);
     }
 }
 

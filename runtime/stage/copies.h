@@ -15,21 +15,23 @@ typedef struct {
     Node *const *variants;
     size_t variant_count, count;
     // By copy:
-    const Placement *transforms; // into the owner's space; finite
-    const uint32_t *variant_of;  // or NULL for the first
-    const Badge *badges;         // or NULL, and then @index is the copy's place in these arrays
-    const float *delays;         // seconds by which its variant's clock lags; or NULL
-    size_t phases;               // with delays: the most poses that a variant has
-    bool is_tinted;              // the badges' tints replace @color
+    const Placement *transforms;       // into the owner's space; finite
+    const uint32_t *variant_of;        // or NULL for the first
+    const Badge *badges;               // or NULL, and then @index is the copy's place in these arrays
+    const float *delays;               // seconds by which its variant's clock lags; or NULL
+    size_t phases;                     // with delays: the most poses that a variant has
+    bool is_tinted;                    // the badges' tints replace @color
+    const Placement *frame_transforms; // in a sample, those of the frame's own time, for a Lod to choose by; or NULL
 } Copies;
 
-// One variant at one delay.
+// One variant at one delay, and with one choice at each Lod in it.
 typedef struct {
     const Node *node;
     double delay;
     // The node and its only descendants, this many in all, are placed by the copies' transforms, not by themselves.
     int carried;
     double uses, shapes; // its copies, and the shapes in each
+    Eye eye;             // in the space of one of its copies, if it holds a Lod
 } Pose;
 
 typedef struct Crowd {

@@ -2,6 +2,7 @@
 
 #include "lang/base/hash.h"
 #include "runtime/stage/deformer.h"
+#include "runtime/stage/lod_node.h"
 #include "runtime/stage/placement.h"
 #include "runtime/stage/timed_shader.h"
 
@@ -85,6 +86,24 @@ static void carry(const Context *context, const Copies *copies, uint32_t variant
     array_free(&members);
 }
 
+// Gives `transforms` themselves if no variant is carried, and otherwise a new array.
+static const Placement *carry_all(const Context *context, const Copies *copies, const Placement *transforms) {
+    Placement *moved = NULL;
+    for (uint32_t variant = 0; variant < copies->variant_count; variant++) {
+        int carried = carried_nodes(copies->variants[variant]);
+        if (!carried) continue;
+        if (!moved) moved = mem_copy(transforms, copies->count, sizeof *moved);
+        carry(context, copies, variant, carried, moved);
+    }
+    return moved ? moved : transforms;
+}
+
+static bool holds_lod(const Crowd *crowd) {
+    for (size_t i = 0; i < crowd->poses.count; i++)
+        if (crowd->poses.items[i].node->traits & TRAIT_LOD) return true;
+    return false;
+}
+
 Crowd crowd_sort(const Context *context, const Copies *copies) {
     Crowd crowd = {copies, .pose_of = mem_alloc(copies->count, sizeof(uint32_t)), .transforms = copies->transforms};
     Phasing phasing = phasing_of(copies);
@@ -103,13 +122,13 @@ Crowd crowd_sort(const Context *context, const Copies *copies) {
     }
     map_free(&known);
 
-    Placement *moved = NULL;
-    for (uint32_t variant = 0; phasing.rounds && variant < copies->variant_count; variant++) {
-        int carried = carried_nodes(copies->variants[variant]);
-        if (!carried) continue;
-        if (!moved) crowd.transforms = moved = mem_copy(copies->transforms, copies->count, sizeof *moved);
-        carry(context, copies, variant, carried, moved);
-    }
+    if (phasing.rounds) crowd.transforms = carry_all(context, copies, copies->transforms);
+    if (!context->eye.is_open || !holds_lod(&crowd) || context->pass->failed) return crowd;
+    const Placement *given = copies->frame_transforms ? copies->frame_transforms : copies->transforms;
+    Context frame = context_of_frame(context);
+    const Placement *carried = phasing.rounds ? carry_all(&frame, copies, given) : given;
+    lod_split_poses(context, &crowd, carried);
+    if (carried != given) free((Placement *)carried);
     return crowd;
 }
 

@@ -116,6 +116,11 @@ static bool read_copies(Reader *reader, Copies *copies) {
                        read_transforms(reader),
                        .phases = (size_t)read_number(context, node, Instances_phases),
                        .is_tinted = node_property(node, Instances_tint) != NULL};
+    if (context->pass->is_sample && (node->traits & TRAIT_LOD)) {
+        Reader still = {&frame, node, reader->frame_points, reader->frame_points, reader->arena};
+        copies->frame_transforms = read_transforms(&still);
+        reader->arena = still.arena;
+    }
     copies->variant_of = read_variants(reader);
     if (copies->is_tinted && !context->pass->is_sample) copies->badges = read_badges(reader);
     if (node_property(node, Instances_delay)) copies->delays = read_column(reader, Instances_delay, 1, true);

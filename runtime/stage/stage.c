@@ -23,7 +23,7 @@ struct Stage {
     Arrangement still, moving;
     Arrangement blurred; // what is taken from `moving` because it moves while this frame's shutter is open
     bool has_still;
-    Eye still_eye; // that a Lod among the still shapes chose by; its scale is 0 if none did
+    Eye still_eye; // that a Lod among the still shapes chose by; not open if none did
     Map uses;
 
     Volumes volumes;
@@ -98,9 +98,10 @@ static void place_eye(Stage *stage, Context *root) {
         root->pass->failed = true;
         return;
     }
-    root->eye = (Eye){stage->snapshot.camera.transform.origin, 1};
-    if (stage->still_eye.scale == 0 || vec3_length(vec3_sub(root->eye.position, stage->still_eye.position)) == 0)
-        return;
+    root->eye = (Eye){.is_open = true, .to_world = AFFINE_IDENTITY};
+    root->eye.to_world.origin = vec3_scale(stage->snapshot.camera.transform.origin, -1);
+    double travel = vec3_length(vec3_sub(root->eye.to_world.origin, stage->still_eye.to_world.origin));
+    if (!stage->still_eye.is_open || travel == 0) return;
     stage->has_still = false;
     stage->still_looks = stage->still_materials = 0;
 }

@@ -44,8 +44,7 @@ void walk_undeformed(const Context *context, const Node *node, Visitor *visitor)
         return;
     }
     if (node->kind->id == KIND_Lod) {
-        uint32_t level = lod_level(context, node);
-        if (level < node->child_count) walk_node(context, node->children[level], visitor);
+        walk_lod(context, node, visitor);
         return;
     }
     if (node->kind->id == KIND_Morph) {
