@@ -4,8 +4,10 @@
 
 #define NO_SEGMENT SIZE_MAX
 
-static const double WIDTHS_ACROSS = 250; // a fitted line is about two pixels wide in a small picture
-static const double WIDTHS_ALONG = 4;    // but a short segment is not drawn as a blob
+// A fitted width as shares of the figure's size: bold where the detail allows, and never too thin for a small picture.
+static const double BOLD = 1.0 / 120, FINE = 1.0 / 250;
+// As shares of the longest segment: the most for a bold line, and for the usual width.
+static const double CROWDED = 0.6, STUBBY = 0.25;
 
 // What `[` saves.
 typedef struct {
@@ -204,7 +206,7 @@ static double fitted_width(const Moves *moves, double usual) {
     }
     array_free(&saved);
     double size = fmax(box.max.x - box.min.x, box.max.y - box.min.y);
-    return fmax(fmin(usual, longest / WIDTHS_ALONG), size / WIDTHS_ACROSS);
+    return fmax(fmin(usual, longest * STUBBY), fmax(size * FINE, fmin(size * BOLD, longest * CROWDED)));
 }
 
 static void settle_radii(Moves *moves, float factor) {
