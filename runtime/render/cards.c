@@ -1,7 +1,9 @@
 #include "runtime/render/cards.h"
 
+#include "lang/base/hash.h"
 #include "lang/base/memory.h"
 #include "runtime/render/cutouts.h"
+#include "runtime/render/warp.h"
 
 enum {
     CELLS = 6, // along each side of a card's mesh
@@ -13,6 +15,7 @@ enum {
 static const double THIN = 1e-4;            // of the box's diagonal: a side this short has no extent
 static const float GLASS_COVERAGE = 0.25f;  // cards cannot refract, so glass is mostly clear
 static const float GRAZING = 0.45f;         // a cosine: surface at more of a slant is left to another axis
+static const float NEARBY = 0.15f;          // of a slab's thickness
 static const double GOLDEN = 0.61803398875; // its multiples spread evenly over 0..1
 
 // Weighted sums over the hits near a point of a card's mesh.
@@ -43,6 +46,7 @@ typedef struct {
     Shaders shaders;
     Float3s origins, directions;
     Floats reach, thresholds, shares;
+    Floats openness; // by lane of `points`
     Hit hits[BATCH];
 } Shoot;
 
@@ -93,9 +97,12 @@ static void record_hit(Shoot *shoot, size_t lane, size_t ray, float distance) {
     float weight = mix(1, GLASS_COVERAGE, points->channels[CHANNEL_TRANSMISSION].at[lane]) / RAYS_PER_TEXEL;
     Float3 own = points_channel3(points, CHANNEL_COLOR, lane);
     Float3 inherited = float3_sub(points_channel3(&shoot->light_points, CHANNEL_COLOR, lane), own);
+    // What hides the light bounces some of it back, and is taken to be of the same colour.
+    float bounced = saturate(average(float3_step(own, inherited, 0.5f)));
+    float shading = points->materials[lane]->unlit ? 1 : mix(bounced, 1, shoot->openness.at[lane]);
     CardTexel *texel = texel_at(shoot, (int)(place.x * resolution), (int)(place.y * resolution));
-    texel->own = float3_step(texel->own, own, weight);
-    texel->inherited = float3_step(texel->inherited, inherited, weight);
+    texel->own = float3_step(texel->own, own, weight * shading);
+    texel->inherited = float3_step(texel->inherited, inherited, weight * shading);
     texel->emission = float3_step(texel->emission, points_channel3(&shoot->light_points, CHANNEL_EMISSION, lane),
                                   weight * points->front.at[lane]);
     texel->coverage += weight;
@@ -110,6 +117,32 @@ static void shade(Shoot *shoot, Points *points, const Snapshot *snapshot, const 
     for (size_t i = 0; i < count; i++) set3(&points->view, i, float3_scale(get3(&shoot->directions, 0), -1));
     points_locate(points, snapshot, rays, shoot->hits, order, count);
     points_shade(points, &shoot->shaders);
+}
+
+// Cards shade each other, but the small parts on one card cannot, so that is baked: a diffuse ray from each point
+// either meets something nearby or does not. Uses `light_points` as working memory.
+static void find_openness(Shoot *shoot, size_t first, const uint32_t *order) {
+    const Points *points = &shoot->points;
+    const Affine *frame = &shoot->bakery->cards[shoot->index].frame;
+    float thickness = (float)vec3_length(frame->z);
+    Float3s origins, directions;
+    Floats reach;
+    for (size_t i = 0; i < points->count; i++) {
+        uint64_t bits = hash_mix(shoot->index, first + order[i]);
+        float side = 2 * points->front.at[i] - 1;
+        Float3 outside = float3_scale(get3(&points->facet, i), side);
+        Float2 chance = {(float)(bits & 0xffff) / 0x10000, (float)(bits >> 48) / 0x10000};
+        set3(&origins, i, float3_step(get3(&points->world, i), outside, points->clearance.at[i]));
+        set3(&directions, i, basis_to_world(basis_about(outside), warp_cosine(chance)));
+        reach.at[i] = NEARBY * thickness;
+    }
+    uint64_t traced = 0;
+    Caster caster = {.snapshot = shoot->bakery->sitter->dark,
+                     .shaders = &shoot->shaders,
+                     .points = &shoot->light_points,
+                     .rays = &traced};
+    cutouts_transmittance(caster, &(Rays){COLUMNS(origins), COLUMNS(directions), reach.at, NULL}, points->count,
+                          shoot->openness.at);
 }
 
 static void cast_batch(Shoot *shoot, size_t first, size_t count) {
@@ -136,6 +169,7 @@ static void cast_batch(Shoot *shoot, size_t first, size_t count) {
         if (shoot->hits[i].look != NO_HIT) order[hit_count++] = i;
     if (!hit_count) return;
     shade(shoot, &shoot->points, sitter->dark, &rays, order, hit_count);
+    find_openness(shoot, first, order);
     shade(shoot, &shoot->light_points, sitter->light, &rays, order, hit_count);
     for (size_t i = 0; i < hit_count; i++) record_hit(shoot, i, first + order[i], shoot->hits[order[i]].distance);
 }

@@ -100,6 +100,19 @@ class Impostor(support.AnimTest):
         self.assertClose(image.at(12, 8), 0, 0.01)
         self.assertClose(image.at(2, 8), 1, 0.01)
 
+    def test_foliage_is_about_as_dense_and_as_bright(self):
+        real, baked = (self.render(support.film(24, 8, "bounces: 3") + """
+            Camera { translate: (4, 3, 6), look_at: (0, 0, 0), ortho: 2.2 }
+            Sun { direction: (0.3, -1, -0.6), color: (0, 1, 0) }; Sky { color: (1, 0, 0) }
+            let leaves = Instances {
+              count: 4000, position: normalize(random3(@index) - 0.5) * random(@index, 1) ^ (1 / 3)
+              rotation: 360 * random3(@index, 2), material: Material { color: (0, 0.3, 0), specular: 0 }
+              Rect { size: 0.06 }
+            }
+            """ + drawn).mean() for drawn in ("leaves", "Impostor { resolution: 32, leaves }"))
+        self.assertClose((1 - baked[0]) / (1 - real[0]), 1, 0.15)
+        self.assertClose(baked[1] / real[1], 1, 0.2)
+
     def test_keeps_coverage_emission_and_inherited_colour(self):
         image = self.render(support.film((8, 4), 256) + camera(5) + """
             let veil = Material { color: 0, specular: 0, emission: 4, opacity: 0.5 }
