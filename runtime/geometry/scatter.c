@@ -1,5 +1,5 @@
-// Darts are thrown evenly, kept in proportion to the density where they land, and dropped if they crowd an earlier one.
-// Where that finds too few, because the density is nearly all in a small part, more are thrown near the ones it found.
+// The surface is cut into zones, each with a ceiling on its density. Darts are thrown at the zones by area times
+// ceiling, kept by the density where they land over that ceiling, and dropped if they crowd an earlier one.
 #include "runtime/geometry/scatter.h"
 
 #include "lang/base/hash.h"
@@ -8,39 +8,57 @@
 #include <float.h>
 
 enum {
-    FIRST_ROUND = 1 << 12, // darts; each round has twice as many, up to...
+    FIRST_ROUND = 1 << 10, // darts; each round has twice as many, up to...
     LARGEST_ROUND = 1 << 16,
-    DARTS_PER_SITE = 40, // a search ends when it has thrown this many for each site, and...
-    SPARE_DARTS = 1 << 16,
-    BLIND_DARTS = 1 << 22, // ...or this many, with no site at all
-    HOP_SCALES = 12,       // a hop spans its triangle, halved up to this many times
+    DARTS_PER_SITE = 40, // a search ends when this many for each site have been crowded out, and...
+    SPARE_DARTS = 1 << 15,
+    MISSES_PER_SITE = 1000, // ...or when this many for each have fallen short of the density, and...
+    SPARE_MISSES = 1 << 22,
+    ZONES = 1 << 13, // before they are cut where the density is high; a larger count then only adds sites
+    MOST_CUTS = 24,  // halvings of a zone in one survey
+    MOST_SURVEYS = 16,
+    PROBES = 4, // in a zone
 };
 
-#define HEADROOM 1.25f // over the highest density seen, so that a slightly higher one does not start the search again
+#define HEADROOM 1.1   // over the highest density seen in a zone
+#define EXPLORING 0.25 // darts thrown evenly, for each that follows the ceilings, to find what the probes missed
+#define SURPRISE 1.05  // growth in the ceilings' total that makes a search start again
+
+// A part of one triangle. Points are weights, as in a Site.
+typedef struct {
+    uint32_t triangle;
+    Float2 corners[3];
+    Float2 peak; // where the ceiling was seen
+    float ceiling;
+    bool is_probed;
+    double area;
+} Zone;
 
 typedef struct {
     Float3 position;
-    float weight;
     uint32_t next; // in its cell, counted from 1
 } Kept;
 
 typedef struct {
+    uint32_t zones[LARGEST_ROUND];
     Site sites[LARGEST_ROUND];
     Float3 positions[LARGEST_ROUND], normals[LARGEST_ROUND];
     float weights[LARGEST_ROUND];
-    float bars[LARGEST_ROUND]; // a dart counts if its weight is over this
+    double bars[LARGEST_ROUND]; // a dart counts if its weight is over this
     size_t count;
 } Round;
 
 typedef struct {
     Pool *pool;
     const Scattering *scattering;
-    double *areas; // by triangle: the sum up to and including it
+    double area;
+    ARRAY(Zone) zones;
+    ARRAY(double) odds; // by zone: the sum up to and including it
+    double floor;       // added to every ceiling
     Sites *sites;
     ARRAY(Kept) kept; // by site
     Map cells;        // twice the spacing wide, each with its latest site, counted from 1
     uint64_t draws;
-    float ceiling; // no density seen is higher
     Round *round;
 } Search;
 
@@ -55,14 +73,124 @@ Float3 site_position(const Mesh *mesh, Site site) { return blend(mesh, mesh->poi
 
 Float3 site_normal(const Mesh *mesh, Site site) { return float3_normalize(blend(mesh, mesh->normals, site)); }
 
-static double *sum_areas(const Mesh *mesh) {
-    double *areas = mem_alloc(mesh->triangle_count, sizeof *areas), sum = 0;
-    for (size_t i = 0; i < mesh->triangle_count; i++) {
-        const uint32_t *corners = mesh->triangles[i].corners;
-        Vec3 a = to_vec3(mesh->points[corners[0]]), b = to_vec3(mesh->points[corners[1]]);
-        areas[i] = sum += vec3_length(vec3_cross(vec3_sub(b, a), vec3_sub(to_vec3(mesh->points[corners[2]]), a))) / 2;
+static Vec3 zone_corner(const Mesh *mesh, const Zone *zone, int i) {
+    return to_vec3(site_position(mesh, (Site){zone->triangle, zone->corners[i % 3].x, zone->corners[i % 3].y}));
+}
+
+static Site zone_site(const Zone *zone, float u, float v) {
+    const Float2 *c = zone->corners;
+    return (Site){zone->triangle, c[0].x + u * (c[1].x - c[0].x) + v * (c[2].x - c[0].x),
+                  c[0].y + u * (c[1].y - c[0].y) + v * (c[2].y - c[0].y)};
+}
+
+static void zone_triangles(Search *search) {
+    const Mesh *mesh = search->scattering->mesh;
+    for (uint32_t i = 0; i < mesh->triangle_count; i++) {
+        Zone zone = {i, {{0, 0}, {1, 0}, {0, 1}}, .ceiling = search->scattering->density.tape ? 0 : 1};
+        Vec3 a = zone_corner(mesh, &zone, 0);
+        Vec3 across = vec3_cross(vec3_sub(zone_corner(mesh, &zone, 1), a), vec3_sub(zone_corner(mesh, &zone, 2), a));
+        search->area += zone.area = vec3_length(across) / 2;
+        if (zone.area > 0) array_push(&search->zones, zone);
     }
-    return areas;
+}
+
+static bool is_left_of(Float2 from, Float2 to, Float2 point) {
+    return ((double)to.x - from.x) * (point.y - from.y) > ((double)to.y - from.y) * (point.x - from.x);
+}
+
+// Cuts across the longest edge. The half that holds the peak keeps the ceiling.
+static void halve_zone(Search *search, size_t index) {
+    Zone first = search->zones.items[index];
+    int edge = 0;
+    double longest = 0;
+    for (int i = 0; i < 3; i++) {
+        const Mesh *mesh = search->scattering->mesh;
+        double length = vec3_length(vec3_sub(zone_corner(mesh, &first, i + 1), zone_corner(mesh, &first, i)));
+        if (length > longest) edge = i;
+        longest = fmax(longest, length);
+    }
+    Float2 from = first.corners[edge], to = first.corners[(edge + 1) % 3], apex = first.corners[(edge + 2) % 3];
+    Float2 middle = {(from.x + to.x) / 2, (from.y + to.y) / 2};
+    first.area /= 2;
+    first.is_probed = false;
+    Zone second = first;
+    first.corners[(edge + 1) % 3] = second.corners[edge] = middle;
+    (is_left_of(apex, middle, first.peak) == is_left_of(apex, middle, from) ? &second : &first)->ceiling = 0;
+    search->zones.items[index] = first;
+    array_push(&search->zones, second);
+}
+
+static void add_dart(Search *search, size_t zone, Site site) {
+    Round *round = search->round;
+    const Scattering *scattering = search->scattering;
+    size_t i = round->count++;
+    round->zones[i] = (uint32_t)zone;
+    round->sites[i] = site;
+    round->positions[i] = site_position(scattering->mesh, site);
+    round->weights[i] = 1;
+    if (scattering->density.tape) round->normals[i] = site_normal(scattering->mesh, site);
+}
+
+// Gives the round its weights, and raises the ceilings that they pass. False if one is not finite.
+static bool weigh_round(Search *search) {
+    Round *round = search->round;
+    Shader density = search->scattering->density;
+    FieldPoints points = {round->count, .positions = round->positions, .normals = round->normals};
+    if (density.tape && field_run(search->pool, density, &points, 1, round->weights) < round->count) return false;
+    for (size_t i = 0; i < round->count; i++) {
+        Zone *zone = &search->zones.items[round->zones[i]];
+        if (round->weights[i] <= zone->ceiling) continue;
+        zone->ceiling = round->weights[i];
+        zone->peak = (Float2){round->sites[i].u, round->sites[i].v};
+    }
+    return true;
+}
+
+static bool probe_zones(Search *search) {
+    static const Float2 probes[PROBES] = {{0.03f, 0.02f}, {0.95f, 0.03f}, {0.02f, 0.95f}, {0.32f, 0.35f}};
+    for (size_t i = 0; i < search->zones.count;) {
+        for (search->round->count = 0; i < search->zones.count && search->round->count < LARGEST_ROUND; i++) {
+            Zone *zone = &search->zones.items[i];
+            for (int j = 0; !zone->is_probed && j < PROBES; j++)
+                add_dart(search, i, zone_site(zone, probes[j].x, probes[j].y));
+            zone->is_probed = true;
+        }
+        if (!weigh_round(search)) return false;
+    }
+    return true;
+}
+
+static double total_mass(const Search *search) {
+    double mass = 0;
+    for (size_t i = 0; i < search->zones.count; i++)
+        mass += search->zones.items[i].area * search->zones.items[i].ceiling;
+    return mass;
+}
+
+// Cuts the zones until none has much of the area, or of the density. False if that is not finite somewhere.
+static bool survey(Search *search) {
+    for (size_t i = 0; i < search->zones.count; i++)
+        while (search->zones.items[i].area > 2 * search->area / ZONES) halve_zone(search, i);
+    for (int cuts = 0; probe_zones(search); cuts++) {
+        size_t count = search->zones.count;
+        double most = 8 * total_mass(search) / ZONES;
+        for (size_t i = 0; i < count && cuts < MOST_CUTS; i++)
+            if (search->zones.items[i].area * search->zones.items[i].ceiling > most) halve_zone(search, i);
+        if (search->zones.count == count) return true;
+    }
+    return false;
+}
+
+static double zone_bound(const Search *search, size_t zone) {
+    return search->scattering->density.tape ? HEADROOM * search->zones.items[zone].ceiling + search->floor : 1;
+}
+
+static void set_odds(Search *search) {
+    search->floor = fmax(EXPLORING * total_mass(search) / search->area, FLT_MIN);
+    search->odds.count = 0;
+    double sum = 0;
+    for (size_t i = 0; i < search->zones.count; i++)
+        array_push(&search->odds, sum += search->zones.items[i].area * zone_bound(search, i));
 }
 
 // In [0, 1).
@@ -70,48 +198,20 @@ static double draw(Search *search) {
     return (double)(hash_mix(search->scattering->seed, search->draws++) >> 11) * 0x1p-53;
 }
 
-static Site site_anywhere(Search *search) {
-    size_t low = 0, high = search->scattering->mesh->triangle_count - 1;
-    double area = draw(search) * search->areas[high];
+static void throw_dart(Search *search) {
+    size_t low = 0, high = search->zones.count - 1;
+    double choice = draw(search) * search->odds.items[high];
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (search->areas[middle] > area)
+        if (search->odds.items[middle] > choice)
             high = middle;
         else
             low = middle + 1;
     }
     float u = (float)draw(search), v = (float)draw(search);
-    return u + v > 1 ? (Site){(uint32_t)low, 1 - u, 1 - v} : (Site){(uint32_t)low, u, v};
-}
-
-// A hop is as likely as its reverse, and counts by the ratio of the densities, which keeps their proportions.
-static Site site_nearby(Search *search, float *weight) {
-    size_t from = (size_t)(draw(search) * (double)search->sites->count);
-    Site start = search->sites->items[from], site = start;
-    double reach = ldexp(2, -(int)(draw(search) * HOP_SCALES));
-    site.u += (float)((draw(search) - 0.5) * reach);
-    site.v += (float)((draw(search) - 0.5) * reach);
-    bool is_inside = site.u >= 0 && site.v >= 0 && site.u + site.v <= 1;
-    *weight = is_inside ? search->kept.items[from].weight : INFINITY;
-    return is_inside ? site : start;
-}
-
-// False if the density is not finite somewhere.
-static bool throw_round(Search *search, size_t count, bool hops) {
-    const Scattering *scattering = search->scattering;
-    Round *round = search->round;
-    round->count = count;
-    for (size_t i = 0; i < count; i++) {
-        float scale = search->ceiling;
-        round->sites[i] = hops ? site_nearby(search, &scale) : site_anywhere(search);
-        round->bars[i] = scale * (float)draw(search);
-        round->positions[i] = site_position(scattering->mesh, round->sites[i]);
-        round->weights[i] = 1;
-        if (scattering->density.tape) round->normals[i] = site_normal(scattering->mesh, round->sites[i]);
-    }
-    FieldPoints points = {count, .positions = round->positions, .normals = round->normals};
-    return !scattering->density.tape ||
-           field_run(search->pool, scattering->density, &points, 1, round->weights) == count;
+    const Zone *zone = &search->zones.items[low];
+    search->round->bars[search->round->count] = zone_bound(search, low) * draw(search);
+    add_dart(search, low, u + v > 1 ? zone_site(zone, 1 - u, 1 - v) : zone_site(zone, u, v));
 }
 
 // Of the cell that is `shift` spacings from a position.
@@ -149,58 +249,46 @@ static void keep_if_clear(Search *search, Site site, Kept kept) {
     array_push(search->sites, site);
 }
 
-// If the round has a density above the ceiling, all that was kept under the old one is dropped.
-static bool raise_ceiling(Search *search) {
-    float highest = 0;
-    for (size_t i = 0; i < search->round->count; i++) highest = fmaxf(highest, search->round->weights[i]);
-    if (highest <= search->ceiling) return false;
-    search->ceiling = fminf(highest * HEADROOM, FLT_MAX);
-    search->sites->count = search->kept.count = search->draws = 0;
-    map_free(&search->cells);
-    return true;
-}
-
-static bool throw_darts(Search *search, bool hops) {
+// Starts from no sites, and stops early once the ceilings' total is over `most_mass`. False as weigh_round.
+static bool throw_darts(Search *search, double most_mass) {
     Sites *sites = search->sites;
-    const Round *round = search->round;
-    size_t wanted = search->scattering->count, before = sites->count, thrown = 0, size = FIRST_ROUND;
-    while (sites->count < wanted &&
-           thrown < (sites->count ? DARTS_PER_SITE * (sites->count - before) + SPARE_DARTS : BLIND_DARTS)) {
-        if (!throw_round(search, size, hops)) return false;
-        if (!hops && raise_ceiling(search)) {
-            thrown = 0;
-            continue;
+    Round *round = search->round;
+    sites->count = search->kept.count = 0;
+    map_free(&search->cells);
+    size_t wanted = search->scattering->count, misses = 0, hits = 0, size = FIRST_ROUND;
+    while (sites->count < wanted && hits < DARTS_PER_SITE * sites->count + SPARE_DARTS &&
+           misses < MISSES_PER_SITE * sites->count + SPARE_MISSES && total_mass(search) <= most_mass) {
+        set_odds(search);
+        for (round->count = 0; round->count < size;) throw_dart(search);
+        if (!weigh_round(search)) return false;
+        for (size_t i = 0; i < size && sites->count < wanted; i++) {
+            bool is_hit = round->weights[i] > round->bars[i];
+            if (is_hit) keep_if_clear(search, round->sites[i], (Kept){round->positions[i], 0});
+            ++*(is_hit ? &hits : &misses);
         }
-        for (size_t i = 0; i < size && sites->count < wanted; i++)
-            if (round->weights[i] > round->bars[i])
-                keep_if_clear(search, round->sites[i], (Kept){round->positions[i], round->weights[i], 0});
-        thrown += size;
         if (size < LARGEST_ROUND) size *= 2;
     }
     return true;
 }
 
 static ScatterResult run_search(Search *search) {
-    const Scattering *scattering = search->scattering;
-    double area = search->areas[scattering->mesh->triangle_count - 1];
-    if (!(area > 0 && isfinite(area))) return SCATTER_NO_AREA;
-    if (!throw_darts(search, false)) return SCATTER_NOT_FINITE;
-    if (!search->sites->count) return SCATTER_NO_DENSITY;
-    return !scattering->density.tape || throw_darts(search, true) ? SCATTER_DONE : SCATTER_NOT_FINITE;
+    zone_triangles(search);
+    if (!(search->area > 0 && isfinite(search->area))) return SCATTER_NO_AREA;
+    for (int surveys = 1;; surveys++) {
+        if (search->scattering->density.tape && !survey(search)) return SCATTER_NOT_FINITE;
+        double most_mass = surveys < MOST_SURVEYS ? SURPRISE * total_mass(search) : INFINITY;
+        if (!throw_darts(search, most_mass)) return SCATTER_NOT_FINITE;
+        if (total_mass(search) <= most_mass) return search->sites->count ? SCATTER_DONE : SCATTER_NO_DENSITY;
+    }
 }
 
 ScatterResult scatter_sites(Pool *pool, const Scattering *scattering, Sites *sites) {
     if (!scattering->count) return SCATTER_DONE;
-    if (!scattering->mesh->triangle_count) return SCATTER_NO_AREA;
-    Search search = {pool,
-                     scattering,
-                     sum_areas(scattering->mesh),
-                     sites,
-                     .ceiling = scattering->density.tape ? 0 : 1,
-                     .round = mem_alloc(1, sizeof(Round))};
+    Search search = {pool, scattering, .sites = sites, .round = mem_alloc(1, sizeof(Round))};
     ScatterResult result = run_search(&search);
     free(search.round);
-    free(search.areas);
+    array_free(&search.zones);
+    array_free(&search.odds);
     array_free(&search.kept);
     map_free(&search.cells);
     return result;
