@@ -47,7 +47,7 @@ static double number_or(Reader *reader, size_t index, double otherwise) {
 }
 
 static Thing first_thing(const Reader *reader) {
-    if (!reader->parameter_count || !parameter_is_thing(reader->parameters[0])) return (Thing){THING_OTHER};
+    if (!reader->parameter_count || !parameter_is_thing(reader->parameters[0])) return (Thing){.type = THING_OTHER};
     return reader->pen->identify(reader->pen->owner, reader->parameters[0]);
 }
 

@@ -140,7 +140,7 @@ static inline bool evaluate(const Rewriting *r, uint32_t formula, FormulaRole ro
 }
 
 // Whether the rule's patterns fit the module at hand, whose parameters are `own`. If so, the cells hold what they bind.
-static inline bool bind(Rewriting *r, const RulesetRule *rule, const WordParameter *own) {
+static inline bool bind_parameters(Rewriting *r, const RulesetRule *rule, const WordParameter *own) {
     if (rule->predecessor.count != r->word->modules[r->place].parameter_count) return false;
     if (rule->left.count && !neighbours_match_left(&r->neighbours, rule->left, r->place, r->cells)) return false;
     if (rule->right.count && !neighbours_match_right(&r->neighbours, rule->right, r->place, r->cells)) return false;
@@ -157,7 +157,7 @@ static inline bool bind(Rewriting *r, const RulesetRule *rule, const WordParamet
 
 // 0 for a rule that does not match, and 1 for one that does and has no weight.
 static inline bool weigh(Rewriting *r, const RulesetRule *rule, const WordParameter *own, double *weight) {
-    WordParameter value = {.number = bind(r, rule, own)};
+    WordParameter value = {.number = bind_parameters(r, rule, own)};
     if (value.number != 0 && rule->condition != NO_FORMULA && !evaluate(r, rule->condition, FORMULA_CONDITION, &value))
         return false;
     if (value.number != 0 && rule->weight != NO_FORMULA) {
@@ -286,7 +286,8 @@ static bool write_all(Rewriting *r, Word *out, uint32_t *starts) {
         copy_between(word, copied, at, out, starts);
         const Successor *successor = &r->rewriter->successors[choice];
         r->place = (uint32_t)at.module;
-        if (successor->argument_count) bind(r, &r->rewriter->ruleset->rules[choice], parameters_at(word, at));
+        if (successor->argument_count)
+            bind_parameters(r, &r->rewriter->ruleset->rules[choice], parameters_at(word, at));
         if (!write_successor(r, successor, out)) return false;
         copied = at;
         pass_module(word, &copied);

@@ -35,7 +35,7 @@ void things_free(Vm *vm, Things *things);
 // What a word of this size counts as, towards the limit on memory.
 size_t word_bytes(size_t module_count, size_t parameter_count, size_t thing_count);
 // For value_print.
-void word_print(Vm *vm, Value word, size_t most, Text *out);
+void word_print(Vm *vm, Value value, size_t most, Text *out);
 
 // Borrowed.
 static inline Value parameter_value(const Things *things, WordParameter parameter) {

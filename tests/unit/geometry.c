@@ -139,7 +139,7 @@ static void bounds_are_tight(void **state) {
     assert_float_equal(round.max.x, 15, 1e-6);
     assert_float_equal(round.min.z, -2, 1e-6);
     assert_float_equal(square.min.x, 6.5, 1e-6);
-    Bounds endless = shape_bounds((Shape){SHAPE_PLANE, NULL}, &m);
+    Bounds endless = shape_bounds((Shape){.type = SHAPE_PLANE}, &m);
     assert_true(bounds_is_empty(&endless));
     mesh_destroy(box);
 }

@@ -114,7 +114,7 @@ static void a_room_of_separate_walls_keeps_rays_aimed_at_its_edges(void **state)
         Instance walls[6];
         for (int i = 0; i < 6; i++) {
             Vec3 center = vec3_step(room.origin, axes[i % 3], i < 3 ? 0.5 : -0.5);
-            walls[i] = (Instance){wall, {axes[(i + 1) % 3], axes[i % 3], axes[(i + 2) % 3], center}, 0};
+            walls[i] = (Instance){wall, .transform = {axes[(i + 1) % 3], axes[i % 3], axes[(i + 2) % 3], center}};
         }
         World world = {{layer_create(*state, walls, 6)}, 1};
         for (int i = 0; i < RAYS; i++) {
