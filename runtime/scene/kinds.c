@@ -26,6 +26,7 @@ const Kind kinds[KIND_COUNT] = {
 #define CHOICE(...) .types = IS(STRING), .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define NODE(kind) .types = IS(NODE), .node_kind = KIND_##kind
 #define LIST_OF(items) .types = IS(LIST), .item_types = (items)
+#define GOALS .types = IS(LIST) | IS(NODE), .item_types = IS(NODE), .node_kind = KIND_Reach
 #define BETWEEN(low, high) .least = (low), .most = (high)
 #define AT_LEAST(low) BETWEEN(low, DBL_MAX)
 #define WHOLE .is_whole = true

@@ -80,8 +80,10 @@ static bool check_choice(Vm *vm, const Subject *subject, const String *word) {
 static bool check_node_kind(Vm *vm, Subject *subject, const Node *node) {
     KindId wanted = subject->spec->node_kind;
     if (wanted == KIND_Group ? node->kind->is_placed : node->kind->id == wanted) return true;
-    return vm_error_at(vm, subject->span, "`%s` must be a %s, not a %s", subject_name(subject),
-                       wanted == KIND_Group ? "shape" : kinds[wanted].name, node_kind_name(node));
+    if (wanted == KIND_Reach && node->kind->id == KIND_Aim) return true;
+    const char *name = wanted == KIND_Group ? "shape" : wanted == KIND_Reach ? "Reach or an Aim" : kinds[wanted].name;
+    return vm_error_at(vm, subject->span, "`%s` must be a %s, not a %s", subject_name(subject), name,
+                       node_kind_name(node));
 }
 
 static bool check_value(Vm *vm, Subject *subject, Types types, Value value) {
