@@ -2,6 +2,7 @@
 #include "runtime/builtins/support.h"
 #include "runtime/scene/subtree.h"
 #include "runtime/signal/follower.h"
+#include "runtime/stage/motion_value.h"
 #include "runtime/vm/collections.h"
 
 #include <string.h>
@@ -95,6 +96,8 @@ static bool rebuild_parts(Vm *vm, Rewrite *rewrite, Value whole, Value *out) {
 }
 
 static bool rebuild(Vm *vm, Rewrite *rewrite, Value value, Value *out) {
+    if (value_is_motion(value) && rewrite->substitution.inputs & READS(TIME))
+        return motion_retime(vm, value, rewrite->replacements[INPUT_TIME], out);
     switch (value.type) {
     case TYPE_SIGNAL: return give(out, rebuild_signal(vm, rewrite, value));
     case TYPE_NODE: return retime_node(vm, rewrite, value.node, out);

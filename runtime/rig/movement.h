@@ -22,6 +22,8 @@ struct Movement {
     double rate;         // the samples a second that lose nothing of it; 0 if that is not known
     Skeleton *skeleton;  // retained: the one that it came with, or NULL
     ARRAY(char *) names; // of the joints that it moves, each once
+    size_t depth;        // of the movements inside it
+    double cost;         // how many samples of those a sample of it takes
 };
 
 // `size` zeroed bytes that start with a Movement of one reference. Retains the skeleton, which may be NULL.
