@@ -52,8 +52,10 @@ bool hint_property(Vm *vm, const Kind *kind, Value arguments, const char *name) 
     return false;
 }
 
-// A Model's first child is its file's contents.
-static uint32_t first_written_child(const Node *node) { return node->kind->id == KIND_Model; }
+// A Model's first child is its file's contents, and a Rig's is what rides on its joints.
+static uint32_t first_written_child(const Node *node) {
+    return node->kind->id == KIND_Model || node->kind->id == KIND_Rig;
+}
 
 static Value children_of(Vm *vm, const Node *node) {
     Value list = list_create(vm, node->child_count);

@@ -200,6 +200,13 @@ static bool check_instances(Vm *vm, const Node *node) {
     return true;
 }
 
+static bool check_joint(Vm *vm, const Node *node) {
+    if (!check_not_zero(vm, node, Joint_axis) || !check_needs(vm, node, Joint_limits, Joint_axis)) return false;
+    Value limits = node_value(node, Joint_limits);
+    if (limits.type != TYPE_VEC2 || limits.vector[0] <= limits.vector[1]) return true;
+    return vm_error_at(vm, node_span(node, Joint_limits), "`limits` must have the least turn first");
+}
+
 bool validate_node(Vm *vm, const Node *node) {
     if (!check_required(vm, node) || !check_turning(vm, node)) return false;
     if (!check_no_volume(vm, node, Group_deform) || !check_no_volume(vm, node, Group_displace)) return false;
@@ -215,6 +222,8 @@ bool validate_node(Vm *vm, const Node *node) {
     case KIND_Mesh: return check_mesh(vm, node);
     case KIND_Lod: return check_lod(vm, node);
     case KIND_Impostor: return check_only_surfaces(vm, node, "pictures");
+    case KIND_Joint: return check_joint(vm, node);
+    case KIND_Aim: return check_not_zero(vm, node, Aim_axis);
     case KIND_Morph: return check_morph(vm, node);
     default: return true;
     }

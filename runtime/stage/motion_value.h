@@ -16,7 +16,7 @@ bool motion_retime(Vm *vm, Value motion, Value time, Value *out);
 // For a number or a signal of time. False with an error, which names `subject`, if it is anything else.
 bool dial_of_value(Vm *vm, Value value, const char *subject, Span span, Dial **dial);
 
-// A tree of Joint nodes, or a list of them if there are several roots.
+// A tree of Joint nodes, or a list of them if there are several roots. Nil, with an error, past the limit on nesting.
 Value value_of_skeleton(Vm *vm, const Skeleton *skeleton);
 // For skeleton_release: of a Joint or a list of them. The same nodes give the same skeleton without more work.
 Skeleton *skeleton_of_value(Vm *vm, Value value, Span span);

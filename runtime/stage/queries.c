@@ -3,6 +3,7 @@
 #include "runtime/stage/crowd_bounds.h"
 #include "runtime/stage/per_frame.h"
 #include "runtime/stage/placement.h"
+#include "runtime/stage/poser.h"
 #include "runtime/stage/shapes.h"
 
 // A script may ask about a new shape on every turn of a loop, with no frame to tidy up after it.
@@ -111,10 +112,22 @@ bool query_count(Vm *vm, const Node *node, Census *census) {
 
 typedef ARRAY(const Node *) Path;
 
+static Poser *poser_in(const Node *node) {
+    return node->kind->id == KIND_Posed ? poser_of(node_value(node, Posed_poser)) : NULL;
+}
+
+static bool has_joint(const Node *node, const String *name, Suggestion *others) {
+    if (!poser_in(node)) return false;
+    const Skeleton *skeleton = poser_skeleton(poser_in(node));
+    for (size_t i = 0; others && i < skeleton->joints.count; i++) suggest_offer(others, skeleton->joints.items[i].name);
+    return skeleton_find(skeleton, name->chars) != NO_JOINT;
+}
+
 // Leaves the way down to the named node in `path`.
 static bool find_named(const Node *node, const String *name, Path *path, Suggestion *others) {
     if (!(node->traits & TRAIT_NAME)) return false;
     array_push(path, node);
+    if (has_joint(node, name, others)) return true;
     if (node_has_common(node, Group_name)) {
         const String *own = node_value(node, Group_name).string;
         if (string_equal(own, name)) return true;
@@ -144,6 +157,17 @@ static SAffine follow(Context *context, const Path *path) {
     return transform;
 }
 
+// `context` and `transform` are those of the Posed node.
+static SAffine follow_joint(const Context *context, const SAffine *transform, Poser *poser, const String *name) {
+    Graph *graph = context->pass->vm->graph;
+    SAffine place = poser_locate(poser, graph, skeleton_find(poser_skeleton(poser), name->chars));
+    Scalar parts[MAX_WIDTH];
+    saffine_store(&place, parts);
+    context_retime(context, parts, MAX_WIDTH);
+    place = saffine_load(parts);
+    return saffine_mul(graph, transform, &place);
+}
+
 bool query_locate(Vm *vm, const Node *node, const String *name, SAffine *transform) {
     Path path = {0};
     bool found = find_named(node, name, &path, NULL);
@@ -154,6 +178,7 @@ bool query_locate(Vm *vm, const Node *node, const String *name, SAffine *transfo
         Pass pass;
         Context root = pass_begin(&pass, vm, 0, 0);
         *transform = follow(&root, &path);
+        if (has_joint(named, name, NULL)) *transform = follow_joint(&root, transform, poser_in(named), name);
     } else {
         Suggestion suggestion = {.word = name->chars};
         find_named(node, name, &path, &suggestion);

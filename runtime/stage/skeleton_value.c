@@ -43,7 +43,8 @@ static bool check_at_rest(Vm *vm, const Node *node) {
     for (PropertyId id = Group_translate; id <= Group_up; id++) {
         if (!value_is_animated(node_value(node, id))) continue;
         vm_error_at(vm, node_span(node, id), "`%s` is a rest pose here, so it cannot vary", property_specs[id].name);
-        return diag_hint(vm->host.diags, "move a joint through the Rig, as in `motion: { elbow: rotate_z(time * 90) }`");
+        return diag_hint(vm->host.diags,
+                         "move a joint through the Rig, as in `motion: { elbow: rotate_z(time * 90) }`");
     }
     for (PropertyId id = Group_deform; id <= Group_displace; id++)
         if (node_has_common(node, id))

@@ -44,8 +44,8 @@ static bool read_column(const Patch *patch, const char *joint, Value weight, con
     Pass *pass = patch->context->pass;
     if (weight.type != TYPE_SIGNAL) {
         for (size_t i = 0; i < points->count; i++)
-            column[i] = (float)fmin((weight.type == TYPE_LIST ? list_get(weight.list, patch->first + i) : weight).number,
-                                    FLT_MAX);
+            column[i] = (float)fmin(
+                (weight.type == TYPE_LIST ? list_get(weight.list, patch->first + i) : weight).number, FLT_MAX);
         return true;
     }
     TimedShader timed = timed_shader_create(pass, weight, 1, 0);
@@ -171,7 +171,11 @@ static void capture_skin(Capture *skin, const Context *context, const Node *rig,
         patch.placed = placed;
         const KeptWeights *kept = weights_of(&patch);
         if (!kept) break;
-        Binding binding = {kept->weights, kept->digest, placed->transform, carries, patch.skeleton->joints.count,
+        Binding binding = {kept->weights,
+                           kept->digest,
+                           placed->transform,
+                           carries,
+                           patch.skeleton->joints.count,
                            (Skinning)node_choice(rig, Rig_skinning)};
         patch.first += placed->solid->shape.mesh->point_count;
         placed->solid = skinned_solid(context, placed->solid, &binding, rig);

@@ -7,6 +7,7 @@
 #include "runtime/stage/morph_node.h"
 #include "runtime/stage/per_frame.h"
 #include "runtime/stage/shapes.h"
+#include "runtime/stage/skinned.h"
 
 static bool is_wanted(const Context *context, const Node *node, WalkFilter filter) {
     if (!(node->traits & TRAIT_GEOMETRY)) return false;
@@ -45,6 +46,10 @@ void walk_undeformed(const Context *context, const Node *node, Visitor *visitor)
     }
     if (node->kind->id == KIND_Lod) {
         walk_lod(context, node, visitor);
+        return;
+    }
+    if (node->kind->id == KIND_Rig) {
+        walk_rig(context, node, visitor);
         return;
     }
     if (node->kind->id == KIND_Morph) {
