@@ -154,8 +154,7 @@ static bool take_steps(Work *work, const Deformation *deformation, Deformed *fau
     return true;
 }
 
-// Gives the mesh triangles of its own, wound the other way.
-static void reverse_triangles(Mesh *mesh) {
+void mesh_reverse_borrowed(Mesh *mesh) {
     mesh->triangles = mem_copy(mesh->triangles, mesh->triangle_count, sizeof *mesh->triangles);
     if (mesh->inner_edges) mesh->inner_edges = mem_copy(mesh->inner_edges, mesh->triangle_count, 1);
     for (size_t i = 0; i < mesh->triangle_count; i++) {
@@ -174,7 +173,7 @@ static Mesh *finish(const Work *work) {
     mesh->normals = work->normals;
     mesh->rest = (Float3 *)mesh_rest(work->base);
     mesh->to_own = mesh_way_back(work->input, work->placement);
-    if (work->is_mirrored) reverse_triangles(mesh);
+    if (work->is_mirrored) mesh_reverse_borrowed(mesh);
     return mesh;
 }
 

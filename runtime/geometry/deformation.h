@@ -20,3 +20,6 @@ typedef struct {
 // The new mesh is in the shaders' space, and keeps its outside under a mirror. Its lender is the mesh that `seams` was
 // made from, which is `mesh` itself or its lender.
 Deformed mesh_deform(Pool *pool, const Mesh *mesh, const Seams *seams, const Deformation *deformation);
+
+// Gives a mesh that borrows its triangles some of its own, wound the other way.
+void mesh_reverse_borrowed(Mesh *mesh);

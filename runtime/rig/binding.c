@@ -148,6 +148,8 @@ static bool sees(const Binding *binding, size_t point, const Candidate *bone) {
            way = float3_step(bone->offset, inwards, -gap);
     float reach = 0.98f * float3_length(way); // short of it, for a bone that lies in the surface
     way = float3_normalize(way);
+    // In a regular mesh the ray would run exactly through edges, where it can slip between two triangles.
+    from = float3_step(from, (Float3){0.31f, 0.17f, 0.23f}, gap);
     Rays ray = {{&from.x, &from.y, &from.z}, {&way.x, &way.y, &way.z}, &reach, NULL};
     for (int layer = 0; layer < MOST_LAYERS && reach > 0; layer++) {
         Hit hit;

@@ -4,6 +4,7 @@
 // they take it. For rigid joints that is the usual blend, and for scaled ones it does not depend on the origin.
 #include "runtime/rig/skin.h"
 
+#include "runtime/geometry/deformation.h"
 #include "runtime/math/lanes.h"
 
 enum { POLAR_STEPS = 20 };
@@ -178,18 +179,6 @@ static bool is_mirrored(const Affine *to_rig, const Weights *weights, const Affi
     return (2 * mirrored > (double)weights->point_count) != (affine_determinant(to_rig) < 0);
 }
 
-static void reverse_borrowed_triangles(Mesh *mesh) {
-    mesh->triangles = mem_copy(mesh->triangles, mesh->triangle_count, sizeof *mesh->triangles);
-    if (mesh->inner_edges) mesh->inner_edges = mem_copy(mesh->inner_edges, mesh->triangle_count, 1);
-    for (size_t i = 0; i < mesh->triangle_count; i++) {
-        const uint32_t *corners = mesh->triangles[i].corners;
-        mesh->triangles[i] = (Triangle){{corners[0], corners[2], corners[1]}};
-        if (!mesh->inner_edges) continue;
-        unsigned bits = mesh->inner_edges[i];
-        mesh->inner_edges[i] = (uint8_t)((bits & ~5u) | (bits & 1) << 2 | (bits & 4) >> 2);
-    }
-}
-
 Mesh *skin_mesh(const Mesh *rest, const Affine *to_rig, const Weights *weights, const Affine *carries,
                 size_t joint_count, Skinning skinning, Pool *pool) {
     Mesh *posed = mem_copy(rest, 1, sizeof *rest);
@@ -199,7 +188,7 @@ Mesh *skin_mesh(const Mesh *rest, const Affine *to_rig, const Weights *weights, 
     posed->points = mem_alloc(rest->point_count + 1, sizeof *posed->points);
     posed->points[rest->point_count] = (Float3){0, 0, 0};
     posed->normals = rest->normals ? mem_alloc(rest->point_count, sizeof *posed->normals) : NULL;
-    if (is_mirrored(to_rig, weights, carries, joint_count)) reverse_borrowed_triangles(posed);
+    if (is_mirrored(to_rig, weights, carries, joint_count)) mesh_reverse_borrowed(posed);
 
     Carrier *carriers = mem_aligned(joint_count, sizeof *carriers);
     for (size_t i = 0; i < joint_count; i++) carriers[i] = carrier_of(&carries[i], to_rig, skinning);
