@@ -170,5 +170,3 @@ static const Builtin rows[] = {
 #include "runtime/builtins/motions.def"
 };
 const BuiltinGroup motions_builtins = {"motions", rows, COUNT_OF(rows)};
-#pragma weak find_joint
-#pragma weak value_of_skeleton

@@ -151,4 +151,3 @@ bool motion_retime(Vm *vm, Value motion, Value time, Value *out) {
     return dial_of_value(vm, time, "time", vm_span(vm), &clock) &&
            give_movement(vm, movement_retime(((MotionValue *)motion.opaque)->movement, clock), out);
 }
-#pragma weak value_of_skeleton
