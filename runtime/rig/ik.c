@@ -102,6 +102,25 @@ static void settle(Chain *chain, Vec3 target) {
         if (chain_step(chain, target, 0) < 1e-10) return;
 }
 
+// Draws the joints back towards the home pose, keeping the end at the target.
+static void relax(Chain *chain, Vec3 target) {
+    Link *first = chain->links, *end = first + chain->count;
+    // A taut chain has no freedom left to spend.
+    double miss = miss_of(chain, target);
+    double slack = 1 - (vec3_length(vec3_sub(target, first->origin)) + miss) / chain->length;
+    if (slack <= 0) return;
+    for (Link *link = first; link < end; link++) link->from = link->now;
+    for (int step = 0; step < RELAXING_STEPS; step++) chain_step(chain, target, HOMING * fmin(1, 5 * slack));
+    settle(chain, target);
+    // Hinges can jam against their limits on the way. Undo it by degrees, so that the pose does not jump.
+    double loss = (miss_of(chain, target) - miss) / chain->length;
+    if (loss < 1e-8) return;
+    for (Link *link = first; link < end; link++)
+        link->now = attitude_blend(link->joint, link->now, link->from, fmin(1, 100 * loss));
+    chain_place(chain);
+    settle(chain, target);
+}
+
 // From the home pose. `is_mirrored` bends the hinges the other way.
 static void solve(Chain *chain, Vec3 target, bool is_mirrored) {
     Link *root = chain->links;
@@ -116,12 +135,7 @@ static void solve(Chain *chain, Vec3 target, bool is_mirrored) {
     root->now = attitude_swing(root->joint, root->now, chain_chord(chain), wanted);
     chain_place(chain);
     settle(chain, target);
-    if (chain->count <= 2) return;
-    // A taut chain has no freedom left to spend.
-    double slack = 1 - (distance + miss_of(chain, target)) / chain->length, homing = HOMING * fmin(1, 5 * slack);
-    if (homing <= 0) return;
-    for (int step = 0; step < RELAXING_STEPS; step++) chain_step(chain, target, homing);
-    settle(chain, target);
+    if (chain->count > 2) relax(chain, target);
 }
 
 // The side to which the home pose bends, or would: in the root's own space, so that it follows the root.

@@ -172,6 +172,15 @@ static void hinges_reach_within_their_limits(void **state) {
     skeleton_release(arm);
 }
 
+static void tight_hinges_under_a_ball_joint_do_not_jam(void **state) {
+    (void)state;
+    Skeleton *tail = column(8);
+    for (int i = 1; i < 8; i++) hinge(tail, i, Z, -30, 30);
+    Vec3 target = {4.61859, 1.3118, 3.96869};
+    assert_below(gap(solve(tail, reach_for(tail, target)).places[8].origin, target), 1e-6);
+    skeleton_release(tail);
+}
+
 // Lines that pass in and out of reach. No solver is continuous at the root or straight behind it, so they keep off.
 static void sweeps_are_continuous(void **state) {
     (void)state;
@@ -247,6 +256,7 @@ int main(void) {
         cmocka_unit_test(scaled_joints_and_empty_bones_reach),
         cmocka_unit_test(a_small_move_is_shared_among_the_joints),
         cmocka_unit_test(hinges_reach_within_their_limits),
+        cmocka_unit_test(tight_hinges_under_a_ball_joint_do_not_jam),
         cmocka_unit_test(sweeps_are_continuous),
         cmocka_unit_test(like_prefers_the_poses_of_a_movement),
         cmocka_unit_test(aim_and_weight),
