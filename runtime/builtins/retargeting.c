@@ -10,12 +10,12 @@
 #include <string.h>
 
 // The first argument, for movement_release. NULL with an error.
-static Movement *read_performance(Vm *vm, const Value *args) {
+static Movement *read_performance(Vm *vm, const Value *args, bool needs_skeleton) {
     Movement *movement = movement_of_value(vm, args[0], vm_argument_span(vm, 0));
-    if (!movement || movement->skeleton) return movement;
+    if (!movement || movement->skeleton || !needs_skeleton) return movement;
     movement_release(movement);
     vm_error_at(vm, vm_argument_span(vm, 0), "this motion has no skeleton of its own");
-    diag_hint(vm->host.diags, "one from load_motion, fit_skeleton or retarget has");
+    diag_hint(vm->host.diags, "give it one with `retarget(motion, skeleton, from: its_skeleton)`");
     return NULL;
 }
 
@@ -81,18 +81,22 @@ static bool check_match(Vm *vm, const Movement *moved, const Skeleton *source, c
 }
 
 static bool builtin_retarget(Vm *vm, const Value *args, Value *result) {
-    Movement *movement = read_performance(vm, args), *moved = NULL;
-    Skeleton *target = movement ? skeleton_of_value(vm, args[1], vm_argument_span(vm, 1)) : NULL;
+    Movement *movement = read_performance(vm, args, args[3].type == TYPE_NIL), *moved = NULL;
+    if (!movement) return false;
+    Skeleton *source = args[3].type == TYPE_NIL ? skeleton_retain(movement->skeleton)
+                                                : skeleton_of_value(vm, args[3], vm_argument_span(vm, 3));
+    Skeleton *target = source ? skeleton_of_value(vm, args[1], vm_argument_span(vm, 1)) : NULL;
     int *map = target && args[2].type == TYPE_RECORD ? mem_alloc(target->joints.count, sizeof *map) : NULL;
-    bool ok = target && (!map || read_map(vm, args[2].record, movement->skeleton, target, map));
-    if (ok) moved = retarget(movement, target, map);
-    ok = ok && check_match(vm, moved, movement->skeleton, target, map);
+    bool ok = target && (!map || read_map(vm, args[2].record, source, target, map));
+    if (ok) moved = retarget(movement, source, target, map);
+    ok = ok && check_match(vm, moved, source, target, map);
     if (ok)
         *result = value_of_movement(vm, moved);
     else
         movement_release(moved);
     free(map);
     skeleton_release(target);
+    skeleton_release(source);
     movement_release(movement);
     return ok;
 }
@@ -130,7 +134,7 @@ static bool check_length(Vm *vm, const Movement *movement) {
 }
 
 static bool builtin_lock_feet(Vm *vm, const Value *args, Value *result) {
-    Movement *movement = read_performance(vm, args);
+    Movement *movement = read_performance(vm, args, true);
     Feet feet = {0};
     bool ok = movement && read_feet(vm, args[1], movement->skeleton, &feet) && check_length(vm, movement);
     if (ok) *result = value_of_movement(vm, lock_feet(movement, feet.items, feet.count));

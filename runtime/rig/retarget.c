@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     Movement base;
     Movement *source;
+    Skeleton *source_skeleton;
     Body actor, figure; // of skeletons that are not human, only the skeleton and the frames
     bool is_human;
     Link *links;  // by joint of the target
@@ -101,6 +102,7 @@ static void destroy_retargeted(Movement *self) {
     body_free(&r->figure);
     free(r->links);
     movement_release(r->source);
+    skeleton_release(r->source_skeleton);
 }
 
 static const MovementClass RETARGETED = {pose_retargeted, destroy_retargeted};
@@ -244,17 +246,18 @@ static bool is_same_skeleton(const Skeleton *a, const Skeleton *b) {
     return true;
 }
 
-Movement *retarget(const Movement *movement, const Skeleton *target, const int *map) {
-    if (!map && (skeleton_digest(movement->skeleton) == skeleton_digest(target) ||
-                 is_same_skeleton(movement->skeleton, target)))
+Movement *retarget(const Movement *movement, const Skeleton *source, const Skeleton *target, const int *map) {
+    if (!map && source == movement->skeleton &&
+        (skeleton_digest(source) == skeleton_digest(target) || is_same_skeleton(source, target)))
         return movement_retain(movement);
     Retargeted *r = movement_create(&RETARGETED, sizeof *r, target);
     r->source = movement_retain(movement);
+    r->source_skeleton = skeleton_retain(source);
     r->base.duration = movement->duration;
     r->base.rate = movement->rate;
-    r->base.digest = hash_mix(hash_mix(movement->digest, skeleton_digest(movement->skeleton)), skeleton_digest(target));
+    r->base.digest = hash_mix(hash_mix(movement->digest, skeleton_digest(source)), skeleton_digest(target));
     r->world = QUAT_IDENTITY;
-    bool has_actor = body_measure(&r->actor, movement->skeleton, movement);
+    bool has_actor = body_measure(&r->actor, source, movement);
     r->is_human =
         body_measure(&r->figure, target, NULL) && has_actor && !r->actor.is_quadruped && !r->figure.is_quadruped;
     r->links = mem_alloc(target->joints.count, sizeof *r->links);
