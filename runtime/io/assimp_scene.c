@@ -1,5 +1,6 @@
 #include "runtime/io/assimp_scene.h"
 
+#include "runtime/io/assimp_rig.h"
 #include "runtime/io/model_support.h"
 #include "runtime/io/scanner.h"
 #include "runtime/system/library.h"
@@ -201,7 +202,7 @@ static bool add_part(Import *import, unsigned index) {
         copy_attributes(mesh, source);
         Model *model = &import->reading->model;
         import->parts[index] = (int)model->parts.count;
-        array_push(&model->parts, (ModelPart){mesh, material_for(import, source->mMaterialIndex)});
+        array_push(&model->parts, (ModelPart){mesh, .material = material_for(import, source->mMaterialIndex)});
     }
     array_free(&sizes);
     array_free(&corners);
@@ -211,11 +212,9 @@ static bool add_part(Import *import, unsigned index) {
 // Parts that do not follow the node's others in the model go to nameless children.
 static void add_node(Import *import, const struct aiNode *source, int parent) {
     Model *model = &import->reading->model;
-    const struct aiMatrix4x4 *m = &source->mTransformation;
-    Affine transform = {{m->a1, m->b1, m->c1}, {m->a2, m->b2, m->c2}, {m->a3, m->b3, m->c3}, {m->a4, m->b4, m->c4}};
     int index = (int)model->nodes.count;
-    array_push(&model->nodes,
-               (ModelNode){source->mName.length ? string_of(&source->mName) : NULL, parent, transform, 0, 0});
+    array_push(&model->nodes, (ModelNode){source->mName.length ? string_of(&source->mName) : NULL, parent,
+                                          .transform = assimp_affine(&source->mTransformation)});
     for (unsigned i = 0; i < source->mNumMeshes; i++) {
         if (source->mMeshes[i] >= import->scene->mNumMeshes || import->parts[source->mMeshes[i]] == MODEL_NONE)
             continue;
@@ -225,7 +224,7 @@ static void add_node(Import *import, const struct aiNode *source, int parent) {
         if (part == node->first_part + node->part_count)
             node->part_count++;
         else
-            array_push(&model->nodes, (ModelNode){NULL, index, AFFINE_IDENTITY, part, 1});
+            array_push(&model->nodes, (ModelNode){NULL, index, AFFINE_IDENTITY, part, .part_count = 1});
     }
     for (unsigned i = 0; i < source->mNumChildren; i++) add_node(import, source->mChildren[i], index);
 }
@@ -237,25 +236,51 @@ static bool convert(Import *import) {
     import->images = indexes_of_none(scene->mNumTextures);
     bool ok = true;
     for (unsigned i = 0; ok && i < scene->mNumMeshes; i++) ok = add_part(import, i);
-    if (ok && (!import->reading->model.parts.count || !scene->mRootNode))
+    bool has_faces = import->reading->model.parts.count > 0;
+    if (ok && (!(has_faces || scene->mNumAnimations) || !scene->mRootNode))
         ok = model_problem(import->reading, "it has no faces");
+    if (ok && !has_faces) model_warning(import->reading, "it has no faces, only animation");
     if (ok) add_node(import, scene->mRootNode, MODEL_NONE);
+    ok = ok && assimp_read_rig(import->reading, scene, import->parts);
     free(import->parts);
     free(import->materials);
     free(import->images);
     return ok;
 }
 
+static const struct aiScene *import_scene(const Import *import, const char *format, bool keeps_pivots) {
+    struct aiPropertyStore *options = import->aiCreatePropertyStore();
+    import->aiSetImportPropertyInteger(options, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
+    import->aiSetImportPropertyInteger(options, AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, true);
+    import->aiSetImportPropertyInteger(options, AI_CONFIG_IMPORT_FBX_PRESERVE_PIVOTS, keeps_pivots);
+    const struct aiScene *scene = import->aiImportFileFromMemoryWithProperties(
+        import->reading->bytes, (unsigned)import->reading->length, aiProcess_JoinIdenticalVertices, format, options);
+    import->aiReleasePropertyStore(options);
+    return scene;
+}
+
+static bool has_pivots(const struct aiNode *node) {
+    for (unsigned i = 0; i < node->mNumChildren; i++)
+        if (has_pivots(node->mChildren[i])) return true;
+    return strstr(node->mName.data, "$AssimpFbx$");
+}
+
+// Assimp makes nodes of an FBX node's pivots. Rigid parts need them, but in a skeleton they would split each joint.
+static bool has_split_joints(const struct aiScene *scene) {
+    bool is_character = !scene->mNumMeshes;
+    for (unsigned i = 0; i < scene->mNumMeshes; i++) is_character |= scene->mMeshes[i]->mNumBones > 0;
+    return is_character && scene->mRootNode && has_pivots(scene->mRootNode);
+}
+
 bool assimp_read_here(ModelReading *reading, const char *format) {
     Import import = {.reading = reading};
     if (!load_library(&import))
         return model_problem(reading, "FBX and Collada need Assimp, and %s cannot be loaded", ASSIMP_LIBRARY);
-    struct aiPropertyStore *options = import.aiCreatePropertyStore();
-    import.aiSetImportPropertyInteger(options, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
-    import.aiSetImportPropertyInteger(options, AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, true);
-    import.scene = import.aiImportFileFromMemoryWithProperties(reading->bytes, (unsigned)reading->length,
-                                                               aiProcess_JoinIdenticalVertices, format, options);
-    import.aiReleasePropertyStore(options);
+    import.scene = import_scene(&import, format, true);
+    if (import.scene && has_split_joints(import.scene)) {
+        import.aiReleaseImport(import.scene);
+        import.scene = import_scene(&import, format, false);
+    }
     if (!import.scene) {
         const char *error = import.aiGetErrorString();
         char *line = word_string((Word){error, strcspn(error, "\n")});

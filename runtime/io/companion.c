@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 // A longer tail is unlikely to be found, and would make a long path slow.
@@ -54,15 +55,42 @@ static char *find_by_tail(const char *model_path, const char *written) {
     return NULL;
 }
 
-char *companion_path(const char *model_path, const char *written) {
-    char *slashed = mem_string(written);
-    for (char *backslash = slashed; (backslash = strchr(backslash, '\\'));) *backslash = '/';
-    const char *start = slashed;
+// Without quotes, and with slashes.
+static char *tidy_path(const char *written) {
+    size_t length = strlen(written), quotes = length > 1 && written[0] == '"' && written[length - 1] == '"';
+    char *path = mem_string(written + quotes);
+    path[length - 2 * quotes] = '\0';
+    for (char *backslash = path; (backslash = strchr(backslash, '\\'));) *backslash = '/';
+    return path;
+}
+
+static char *search(const char *model_path, const char *naming_file, const char *written) {
+    char *tidy = tidy_path(written);
+    const char *start = tidy;
     while (strncmp(start, "./", 2) == 0) start += 2;
-    char *plain = path_beside(model_path, start);
-    char *found = access(plain, F_OK) == 0 ? NULL : find_by_tail(model_path, start);
-    free(slashed);
+    char *relative = path_beside(naming_file, start), *plain = path_beside(model_path, relative);
+    char *found = access(plain, F_OK) == 0 ? mem_string(plain) : find_by_tail(model_path, relative);
+    const char *folders[] = {naming_file, "textures/"};
+    for (size_t i = 0; !found && i < sizeof folders / sizeof *folders; i++) {
+        char *bare = path_beside(folders[i], path_name(start));
+        found = find_by_tail(model_path, bare);
+        free(bare);
+    }
+    free(relative);
+    free(tidy);
     if (!found) return plain;
     free(plain);
     return found;
+}
+
+char *companion_path(const char *model_path, const char *written) { return search(model_path, "", written); }
+
+char *companion_find(const char *model_path, const char *naming_file, const char *written) {
+    char *full = search(model_path, naming_file, written);
+    size_t folder = (size_t)(path_name(model_path) - model_path);
+    struct stat status;
+    bool is_ordinary = !stat(full, &status) && S_ISREG(status.st_mode);
+    char *path = is_ordinary ? mem_string(full + (strncmp(full, model_path, folder) ? 0 : folder)) : NULL;
+    free(full);
+    return path;
 }

@@ -1,8 +1,9 @@
-// glTF 2.0, as JSON or GLB: the default scene, in the pose that it has when no animation plays.
+// glTF 2.0, as JSON or GLB: the default scene, with its skins, morph targets and animations.
 #include "lang/base/hash.h"
 #include "lang/base/map.h"
 #include "runtime/io/gltf_accessors.h"
 #include "runtime/io/gltf_buffers.h"
+#include "runtime/io/gltf_clips.h"
 #include "runtime/io/gltf_materials.h"
 #include "runtime/io/gltf_meshes.h"
 #include "runtime/io/gltf_nodes.h"
@@ -47,47 +48,72 @@ typedef struct {
     Gltf *gltf;
     Model *model;
     GltfTree tree;
-    size_t *uv_sets;  // by material
-    int *model_nodes; // by the file's index, for those that are shown
-    Map first_users;  // the model's first node with a mesh in a pose, plus 1
+    size_t *uv_sets; // by material
+    GltfSkin *skins; // by the file's index; empty until a mesh needs it
+    Map first_users; // the model's first node with a mesh and a skin, plus 1
     double triangles;
 } SceneReader;
 
-static bool add_part(SceneReader *reader, GltfObject primitive, const GltfPose *pose) {
+static bool add_part(SceneReader *reader, GltfObject primitive, const GltfSkin *skin) {
     const double effort_per_primitive = 1000;
     size_t count = gltf_triangle_count(primitive);
     int material = gltf_index(primitive, "material", "materials");
     if (!gltf_spend(reader->gltf, effort_per_primitive) || !count) return !reader->gltf->failed;
     reader->triangles += (double)count;
     if (!model_check_triangles(reader->gltf->reading, reader->triangles)) return false;
-    Mesh *mesh = gltf_read_primitive(primitive, material == MODEL_NONE ? 0 : reader->uv_sets[material], pose);
-    if (mesh) array_push(&reader->model->parts, (ModelPart){mesh, material});
-    return mesh != NULL;
+    array_push(&reader->model->parts, (ModelPart){.material = material});
+    return gltf_read_primitive(primitive, material == MODEL_NONE ? 0 : reader->uv_sets[material], skin,
+                               &array_last(&reader->model->parts));
 }
 
-static bool add_parts(SceneReader *reader, GltfObject node, GltfObject mesh, GltfObject skin) {
-    GltfObject weighted = gltf_has(node, "weights") ? node : mesh;
-    GltfPose pose = {.weight_count = gltf_length(weighted, "weights")};
-    double *weights = mem_zeroed(pose.weight_count, sizeof *weights);
-    gltf_numbers(weighted, "weights", weights, pose.weight_count);
-    Affine *joints = skin.json ? gltf_skin_joints(skin, &reader->tree, &pose.joint_count) : NULL;
-    pose.weights = weights;
-    pose.joints = joints;
-    bool ok =
-        gltf_require(mesh, "primitives") && gltf_spend(reader->gltf, (double)(pose.weight_count * sizeof *weights));
+static bool add_parts(SceneReader *reader, GltfObject mesh, GltfObject skin) {
+    GltfSkin *bones = skin.json ? &reader->skins[skin.index] : NULL;
+    if (bones && !bones->count) {
+        bones->first = reader->model->bones.count;
+        if (!gltf_read_skin(skin, &reader->tree)) return false;
+        bones->count = reader->model->bones.count - bones->first;
+    }
+    bool ok = gltf_require(mesh, "primitives");
     for (size_t i = 0; ok && i < gltf_length(mesh, "primitives"); i++)
-        ok = add_part(reader, gltf_object_at(mesh, "primitives", i), &pose);
-    free(joints);
-    free(weights);
+        ok = add_part(reader, gltf_object_at(mesh, "primitives", i), bones);
     return ok;
 }
 
-// Gives the model's last node its parts, which it shares with any that has the same mesh in the same pose.
-static bool attach_mesh(SceneReader *reader, GltfObject node, GltfObject mesh, GltfObject skin) {
+// Exporters name the targets in `extras`, which may hold anything. One with no name there is called by its number.
+static char *morph_name(GltfObject mesh, size_t index) {
+    const json_t *names = json_object_get(json_object_get(mesh.json, "extras"), "targetNames");
+    const char *name = json_string_value(json_array_get(names, index));
+    return name && *name ? mem_string(name) : model_numbered_name(index);
+}
+
+// Gives the model's last node its morphs.
+static bool attach_morphs(SceneReader *reader, GltfObject node, GltfObject mesh) {
+    size_t count = 0, primitives = gltf_length(mesh, "primitives");
+    for (size_t i = 0; i < primitives; i++) {
+        size_t targets = gltf_length(gltf_object_at(mesh, "primitives", i), "targets");
+        if (targets > count) count = targets;
+    }
+    const double effort_per_morph = 100;
+    if (!gltf_spend(reader->gltf, (double)primitives + effort_per_morph * (double)count)) return false;
+    GltfObject weighted = gltf_has(node, "weights") ? node : mesh;
+    size_t given = gltf_length(weighted, "weights");
+    if (!gltf_spend(reader->gltf, (double)(given * sizeof(double)))) return false;
+    double *weights = mem_zeroed(given + count, sizeof *weights);
+    gltf_numbers(weighted, "weights", weights, given);
+    Model *model = reader->model;
+    array_last(&model->nodes).first_morph = model->morphs.count;
+    array_last(&model->nodes).morph_count = count;
+    for (size_t i = 0; i < count; i++) array_push(&model->morphs, (ModelMorph){morph_name(mesh, i), weights[i]});
+    free(weights);
+    return !reader->gltf->failed;
+}
+
+// Gives the model's last node its parts, which it shares with any that has the same mesh and skin.
+static bool attach_mesh(SceneReader *reader, GltfObject mesh, GltfObject skin) {
     Model *model = reader->model;
     ModelNode *user = &array_last(&model->nodes);
-    uint64_t pose = hash_mix((uint64_t)skin.index, gltf_has(node, "weights") ? (uint64_t)node.index + 1 : 0);
-    MapEntry *first = map_insert(&reader->first_users, hash_mix(pose, (uint64_t)mesh.index));
+    MapEntry *first =
+        map_insert(&reader->first_users, hash_mix(hash_mix(0, (uint64_t)skin.index), (uint64_t)mesh.index));
     if (first->number) {
         user->first_part = model->nodes.items[first->number - 1].first_part;
         user->part_count = model->nodes.items[first->number - 1].part_count;
@@ -95,47 +121,41 @@ static bool attach_mesh(SceneReader *reader, GltfObject node, GltfObject mesh, G
     }
     first->number = model->nodes.count;
     user->first_part = model->parts.count;
-    bool ok = add_parts(reader, node, mesh, skin);
+    bool ok = add_parts(reader, mesh, skin);
     user->part_count = model->parts.count - user->first_part;
     return ok;
 }
 
-static void add_model_node(Model *model, const char *name, int parent, Affine transform) {
-    array_push(&model->nodes,
-               (ModelNode){.name = name && *name ? mem_string(name) : NULL, .parent = parent, .transform = transform});
-}
-
+// A node outside the scene may carry a joint, so it is kept, without its mesh.
 static bool add_node(SceneReader *reader, int index) {
     Gltf *gltf = reader->gltf;
     const GltfNode *place = &reader->tree.nodes[index];
-    if (!place->is_shown) return true;
     GltfObject node = gltf_item(gltf, "nodes", index);
-    const char *name = gltf_string(node, "name");
-    reader->model_nodes[index] = (int)reader->model->nodes.count;
-    if (place->parent != MODEL_NONE && reader->tree.nodes[place->parent].is_shown)
-        add_model_node(reader->model, name, reader->model_nodes[place->parent], place->local);
-    else
-        add_model_node(reader->model, name, MODEL_NONE, place->world);
+    const char *name = place->is_shown || place->is_joint ? gltf_string(node, "name") : NULL;
+    ModelNode added = {.name = name && *name ? mem_string(name) : NULL,
+                       .parent = place->parent == MODEL_NONE ? MODEL_NONE : reader->tree.nodes[place->parent].position};
+    gltf_read_transform(node, &added);
+    array_push(&reader->model->nodes, added);
+    if (!place->is_shown) return !gltf->failed;
     if (gltf_extension(node, "EXT_mesh_gpu_instancing").json)
         model_warning(gltf->reading, "the copies made by EXT_mesh_gpu_instancing are left out");
     GltfObject mesh = gltf_item(gltf, "meshes", gltf_index(node, "mesh", "meshes"));
     GltfObject skin = gltf_item(gltf, "skins", gltf_index(node, "skin", "skins"));
     if (!mesh.json || gltf->failed) return !gltf->failed;
-    // A skinned mesh is placed by its joints alone, and not by the node that has it.
-    if (skin.json) add_model_node(reader->model, name, MODEL_NONE, AFFINE_IDENTITY);
-    return attach_mesh(reader, node, mesh, skin);
+    return attach_mesh(reader, mesh, skin) && attach_morphs(reader, node, mesh);
 }
 
 static bool read_scene(Gltf *gltf) {
     SceneReader reader = {.gltf = gltf, .model = &gltf->reading->model};
     reader.uv_sets = mem_zeroed((size_t)gltf_count(gltf, "materials"), sizeof *reader.uv_sets);
-    reader.model_nodes = mem_zeroed((size_t)gltf_count(gltf, "nodes"), sizeof *reader.model_nodes);
+    reader.skins = mem_zeroed((size_t)gltf_count(gltf, "skins"), sizeof *reader.skins);
     bool ok = gltf_read_materials(gltf, reader.uv_sets) && gltf_tree_read(gltf, &reader.tree);
     for (int i = 0; ok && i < reader.tree.count; i++) ok = add_node(&reader, reader.tree.order[i]);
+    ok = ok && gltf_read_clips(gltf, &reader.tree);
     if (ok && !reader.triangles) model_warning(gltf->reading, "its scene has no triangles");
     gltf_tree_free(&reader.tree);
     map_free(&reader.first_users);
-    free(reader.model_nodes);
+    free(reader.skins);
     free(reader.uv_sets);
     return ok && !gltf->failed;
 }

@@ -105,15 +105,11 @@ static const GltfAccessor *numbered_attribute(GltfObject owner, const char *stem
     return attribute(owner, name, width, width, vertices);
 }
 
-static void add_vectors(const GltfAccessor *accessor, double weight, const Vertices *vertices, Float3 *sums) {
-    for (size_t i = 0; accessor && i < vertices->used.count; i++)
-        sums[i] = to_float3(vec3_step(to_vec3(sums[i]), gltf_vec3(accessor, vertices->used.items[i]), weight));
-}
-
 // NULL without an accessor. There is a spare item at the end, as Mesh.points needs.
 static Float3 *read_vectors(const GltfAccessor *accessor, const Vertices *vertices) {
     Float3 *vectors = accessor ? mem_zeroed(vertices->used.count + 1, sizeof *vectors) : NULL;
-    add_vectors(accessor, 1, vertices, vectors);
+    for (size_t i = 0; accessor && i < vertices->used.count; i++)
+        vectors[i] = to_float3(gltf_vec3(accessor, vertices->used.items[i]));
     return vectors;
 }
 
@@ -135,15 +131,28 @@ static void read_attributes(GltfObject attributes, size_t uv_set, const Vertices
     mesh->uvs = read_uvs(numbered_attribute(attributes, "TEXCOORD", uv_set, 2, vertices), vertices);
 }
 
-static void apply_morphs(GltfObject primitive, const GltfPose *pose, const Vertices *vertices, Mesh *mesh) {
+static Vec3 offset_at(const GltfAccessor *accessor, size_t vertex) {
+    return accessor ? gltf_vec3(accessor, vertex) : (Vec3){0, 0, 0};
+}
+
+static void read_shifts(GltfObject primitive, const Vertices *vertices, ModelPart *part) {
+    ARRAY(ModelShift) shifts = {0};
     size_t count = gltf_length(primitive, "targets");
-    for (size_t i = 0; i < count && i < pose->weight_count && gltf_spend(primitive.gltf, 1); i++) {
-        if (pose->weights[i] == 0) continue;
-        GltfObject target = gltf_object_at(primitive, "targets", i);
-        add_vectors(attribute(target, "POSITION", 3, 3, vertices), pose->weights[i], vertices, mesh->points);
-        if (mesh->normals)
-            add_vectors(attribute(target, "NORMAL", 3, 3, vertices), pose->weights[i], vertices, mesh->normals);
+    for (uint32_t morph = 0; morph < count && gltf_spend(primitive.gltf, 1); morph++) {
+        GltfObject target = gltf_object_at(primitive, "targets", morph);
+        const GltfAccessor *offsets = attribute(target, "POSITION", 3, 3, vertices);
+        const GltfAccessor *normals = attribute(target, "NORMAL", 3, 3, vertices);
+        size_t before = shifts.count;
+        for (uint32_t i = 0; (offsets || normals) && i < vertices->used.count; i++) {
+            Vec3 offset = offset_at(offsets, vertices->used.items[i]),
+                 normal = offset_at(normals, vertices->used.items[i]);
+            if (vec3_dot(offset, offset) + vec3_dot(normal, normal) != 0)
+                array_push(&shifts, (ModelShift){i, morph, to_float3(offset), to_float3(normal)});
+        }
+        gltf_spend(primitive.gltf, (double)((shifts.count - before) * sizeof(ModelShift)));
     }
+    part->shifts = shifts.items;
+    part->shift_count = shifts.count;
 }
 
 typedef struct {
@@ -163,54 +172,45 @@ static bool find_influences(GltfObject attributes, const Vertices *vertices, Inf
     }
 }
 
-// The weighted mean of a vertex's joints. A vertex with no weights stays where it is.
-static bool blend_joints(GltfObject attributes, const InfluenceSets *sets, const GltfPose *pose, size_t vertex,
-                         Affine *blend) {
-    double total = 0;
-    *blend = AFFINE_IDENTITY;
-    for (size_t set = 0; set < sets->count; set++) {
-        double joints[JOINTS_PER_SET], weights[JOINTS_PER_SET];
-        gltf_element(sets->items[set].joints, vertex, joints);
-        gltf_element(sets->items[set].weights, vertex, weights);
-        for (int i = 0; i < JOINTS_PER_SET; i++) {
-            if (weights[i] <= 0) continue;
-            if (joints[i] >= (double)pose->joint_count)
-                return gltf_problem(attributes, "a vertex uses joint %.0f, but its skin has %zu", joints[i],
-                                    pose->joint_count);
-            total += weights[i];
-            *blend = affine_lerp(blend, &pose->joints[(size_t)joints[i]], weights[i] / total);
-        }
+static void read_influences(GltfObject attributes, const Influences *set, const GltfSkin *skin, size_t vertex,
+                            Influence *influences) {
+    double joints[JOINTS_PER_SET], weights[JOINTS_PER_SET];
+    gltf_element(set->joints, vertex, joints);
+    gltf_element(set->weights, vertex, weights);
+    for (int i = 0; i < JOINTS_PER_SET; i++) {
+        if (weights[i] <= 0) continue;
+        if (joints[i] >= (double)skin->count)
+            gltf_problem(attributes, "a vertex uses joint %.0f, but its skin has %zu", joints[i], skin->count);
+        influences[i] = (Influence){(uint32_t)(skin->first + (size_t)joints[i]), (float)weights[i]};
     }
-    return true;
 }
 
-static void apply_skin(GltfObject attributes, const GltfPose *pose, const Vertices *vertices, Mesh *mesh) {
+static void read_skin(GltfObject attributes, const GltfSkin *skin, const Vertices *vertices, ModelPart *part) {
     InfluenceSets sets = {0};
-    bool ok = find_influences(attributes, vertices, &sets);
-    for (size_t i = 0; ok && i < mesh->point_count; i++) {
-        Affine blend;
-        ok = blend_joints(attributes, &sets, pose, vertices->used.items[i], &blend);
-        mesh->points[i] = to_float3(affine_point(&blend, to_vec3(mesh->points[i])));
-        if (mesh->normals) mesh->normals[i] = to_float3(affine_normal(&blend, to_vec3(mesh->normals[i])));
+    if (find_influences(attributes, vertices, &sets) && sets.count &&
+        gltf_spend(attributes.gltf, (double)(vertices->used.count * sets.count * JOINTS_PER_SET))) {
+        part->width = sets.count * JOINTS_PER_SET;
+        Influence *next = part->influences = mem_zeroed(vertices->used.count * part->width, sizeof(Influence));
+        for (size_t i = 0; i < vertices->used.count; i++)
+            for (size_t set = 0; set < sets.count; set++, next += JOINTS_PER_SET)
+                read_influences(attributes, &sets.items[set], skin, vertices->used.items[i], next);
     }
     array_free(&sets);
 }
 
-Mesh *gltf_read_primitive(GltfObject primitive, size_t uv_set, const GltfPose *pose) {
+bool gltf_read_primitive(GltfObject primitive, size_t uv_set, const GltfSkin *skin, ModelPart *part) {
     Gltf *gltf = primitive.gltf;
     GltfObject attributes = gltf_object(primitive, "attributes");
     const GltfAccessor *positions = positions_of(primitive);
-    if (!positions) return NULL;
+    if (!positions) return false;
     Vertices vertices = {.file_count = positions->count};
-    Mesh *mesh = mesh_create(0, gltf_triangle_count(primitive));
+    Mesh *mesh = part->mesh = mesh_create(0, gltf_triangle_count(primitive));
     if (read_triangles(primitive, vertices.file_count, mesh) && keep_used_vertices(gltf, mesh, &vertices))
         read_attributes(attributes, uv_set, &vertices, mesh);
-    if (!gltf->failed) apply_morphs(primitive, pose, &vertices, mesh);
-    if (!gltf->failed && pose->joints) apply_skin(attributes, pose, &vertices, mesh);
+    if (!gltf->failed) read_shifts(primitive, &vertices, part);
+    if (!gltf->failed && skin) read_skin(attributes, skin, &vertices, part);
     for (size_t i = 0; mesh->normals && i < mesh->point_count; i++)
         mesh->normals[i] = float3_normalize(mesh->normals[i]);
     array_free(&vertices.used);
-    if (!gltf->failed) return mesh;
-    mesh_destroy(mesh);
-    return NULL;
+    return !gltf->failed;
 }

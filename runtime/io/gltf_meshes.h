@@ -3,16 +3,13 @@
 
 #include "runtime/io/gltf_json.h"
 
-// How a node holds its mesh while no animation plays.
+// The joints of a skin, among the model's bones.
 typedef struct {
-    const double *weights; // of the morph targets
-    size_t weight_count;
-    const Affine *joints; // from the mesh's space to the model's, for each joint of its skin; NULL without one
-    size_t joint_count;
-} GltfPose;
+    size_t first, count;
+} GltfSkin;
 
 // How many triangles gltf_read_primitive would give; 0 for points and lines, which get a warning.
 size_t gltf_triangle_count(GltfObject primitive);
 // For a primitive that has triangles. The mesh has only the vertices that they use, in the file's order, and its uvs
-// from the set `uv_set`. NULL after a problem.
-Mesh *gltf_read_primitive(GltfObject primitive, size_t uv_set, const GltfPose *pose);
+// from the set `uv_set`. `skin` may be NULL. The caller owns what the part has been given, after a problem too.
+bool gltf_read_primitive(GltfObject primitive, size_t uv_set, const GltfSkin *skin, ModelPart *part);

@@ -6,26 +6,22 @@ static Affine from_columns(const double m[16]) {
     return (Affine){{m[0], m[1], m[2]}, {m[4], m[5], m[6]}, {m[8], m[9], m[10]}, {m[12], m[13], m[14]}};
 }
 
-// By a quaternion of any length, with the vector part `axis`. A zero one turns nothing.
-static Vec3 rotated(Vec3 v, Vec3 axis, double w) {
-    double square = vec3_dot(axis, axis) + w * w;
-    Vec3 swing = vec3_cross(axis, vec3_step(vec3_cross(axis, v), v, w));
-    return square > 0 ? vec3_step(v, swing, 2 / square) : v;
-}
-
-static Affine read_transform(GltfObject node) {
-    if (gltf_has(node, "matrix")) {
+void gltf_read_transform(GltfObject node, ModelNode *target) {
+    target->has_trs = !gltf_has(node, "matrix");
+    if (!target->has_trs) {
         double matrix[16] = {0};
         gltf_numbers(node, "matrix", matrix, 16);
-        return from_columns(matrix);
+        target->transform = from_columns(matrix);
+        return;
     }
     double move[] = {0, 0, 0}, turn[] = {0, 0, 0, 1}, scale[] = {1, 1, 1};
     gltf_numbers(node, "translation", move, 3);
     gltf_numbers(node, "rotation", turn, 4);
     gltf_numbers(node, "scale", scale, 3);
-    Vec3 axis = {turn[0], turn[1], turn[2]};
-    return (Affine){rotated((Vec3){scale[0], 0, 0}, axis, turn[3]), rotated((Vec3){0, scale[1], 0}, axis, turn[3]),
-                    rotated((Vec3){0, 0, scale[2]}, axis, turn[3]), (Vec3){move[0], move[1], move[2]}};
+    target->trs = (Trs){{move[0], move[1], move[2]},
+                        quat_normalize((Quat){turn[3], turn[0], turn[1], turn[2]}),
+                        {scale[0], scale[1], scale[2]}};
+    target->transform = trs_to_affine(&target->trs);
 }
 
 static bool find_parents(Gltf *gltf, GltfTree *tree) {
@@ -72,18 +68,27 @@ static void mark_scene(Gltf *gltf, GltfTree *tree) {
     }
 }
 
+static void mark_joints(Gltf *gltf, GltfTree *tree) {
+    for (int i = 0; i < gltf_count(gltf, "skins"); i++) {
+        GltfObject skin = gltf_item(gltf, "skins", i);
+        for (size_t j = 0, count = gltf_length(skin, "joints"); j < count; j++) {
+            int joint = gltf_index_at(skin, "joints", j, "nodes");
+            if (joint != MODEL_NONE) tree->nodes[joint].is_joint = true;
+        }
+    }
+}
+
 bool gltf_tree_read(Gltf *gltf, GltfTree *tree) {
     tree->count = gltf_count(gltf, "nodes");
     tree->nodes = mem_zeroed((size_t)tree->count, sizeof *tree->nodes);
     tree->order = mem_zeroed((size_t)tree->count, sizeof *tree->order);
     if (!find_parents(gltf, tree) || !find_order(gltf, tree)) return false;
     mark_scene(gltf, tree);
+    mark_joints(gltf, tree);
     for (int i = 0; i < tree->count; i++) {
         GltfNode *node = &tree->nodes[tree->order[i]];
-        node->world = node->local = read_transform(gltf_item(gltf, "nodes", tree->order[i]));
-        if (node->parent == MODEL_NONE) continue;
-        node->world = affine_mul(&tree->nodes[node->parent].world, &node->local);
-        node->is_shown |= tree->nodes[node->parent].is_shown;
+        node->position = i;
+        if (node->parent != MODEL_NONE) node->is_shown |= tree->nodes[node->parent].is_shown;
     }
     return !gltf->failed;
 }
@@ -93,23 +98,21 @@ void gltf_tree_free(GltfTree *tree) {
     free(tree->order);
 }
 
-Affine *gltf_skin_joints(GltfObject skin, const GltfTree *tree, size_t *count) {
+bool gltf_read_skin(GltfObject skin, const GltfTree *tree) {
     const GltfAccessor *inverse_binds = gltf_accessor(skin, "inverseBindMatrices", 16, 16);
-    *count = gltf_require(skin, "joints") ? gltf_length(skin, "joints") : 0;
-    if (inverse_binds && inverse_binds->count < *count)
-        gltf_problem(skin, "it has %zu joints, but %zu inverse bind matrices", *count, inverse_binds->count);
-    Affine *joints = mem_alloc(*count + 1, sizeof *joints);
-    for (size_t i = 0; i < *count; i++) {
+    size_t count = gltf_require(skin, "joints") ? gltf_length(skin, "joints") : 0;
+    if (inverse_binds && inverse_binds->count < count)
+        gltf_problem(skin, "it has %zu joints, but %zu inverse bind matrices", count, inverse_binds->count);
+    for (size_t i = 0; i < count; i++) {
         int node = gltf_index_at(skin, "joints", i, "nodes");
-        if (!gltf_spend(skin.gltf, sizeof *joints)) break;
-        joints[i] = tree->nodes[node].world;
-        if (!inverse_binds) continue;
-        double matrix[16];
-        gltf_element(inverse_binds, i, matrix);
-        Affine inverse_bind = from_columns(matrix);
-        joints[i] = affine_mul(&joints[i], &inverse_bind);
+        if (!gltf_spend(skin.gltf, sizeof(ModelBone))) break;
+        ModelBone bone = {tree->nodes[node].position, AFFINE_IDENTITY};
+        if (inverse_binds) {
+            double matrix[16];
+            gltf_element(inverse_binds, i, matrix);
+            bone.inverse_bind = from_columns(matrix);
+        }
+        array_push(&skin.gltf->reading->model.bones, bone);
     }
-    if (!skin.gltf->failed) return joints;
-    free(joints);
-    return NULL;
+    return !skin.gltf->failed;
 }

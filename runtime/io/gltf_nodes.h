@@ -6,7 +6,8 @@
 typedef struct {
     int parent;    // or MODEL_NONE
     bool is_shown; // in the default scene
-    Affine local, world;
+    bool is_joint; // of any skin
+    int position;  // in GltfTree.order, which is its index in the model
 } GltfNode;
 
 typedef struct {
@@ -18,5 +19,7 @@ typedef struct {
 // Checks that the nodes form trees. Free the result after failure too.
 bool gltf_tree_read(Gltf *gltf, GltfTree *tree);
 void gltf_tree_free(GltfTree *tree);
-// For each joint of a skin, the transform that takes its mesh to the model's space; for free(). NULL after a problem.
-Affine *gltf_skin_joints(GltfObject skin, const GltfTree *tree, size_t *count);
+// Sets a model node's transform.
+void gltf_read_transform(GltfObject node, ModelNode *target);
+// Adds a bone to the model for each joint of a skin.
+bool gltf_read_skin(GltfObject skin, const GltfTree *tree);

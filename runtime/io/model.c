@@ -34,15 +34,33 @@ bool model_check_triangles(ModelReading *reading, double count) {
     return model_problem(reading, "it has more than %.0f triangles", reading->most_triangles);
 }
 
+char *model_numbered_name(size_t index) {
+    Text name = {0};
+    text_format(&name, "%zu", index);
+    return text_take(&name);
+}
+
 ModelMaterial model_material(void) {
     return (ModelMaterial){.color = {1, 1, 1}, .opacity = 1, .roughness = 0.5f, .specular = 1, .ior = 1.5f};
 }
 
 ModelMap model_map(int image) { return (ModelMap){.is_used = true, .image = image, .uv_rows = {{1, 0, 0}, {0, 1, 0}}}; }
 
+static void clip_free(ModelClip *clip) {
+    for (size_t i = 0; i < clip->channels.count; i++) track_free(&clip->channels.items[i].track);
+    array_free(&clip->channels);
+    free(clip->name);
+}
+
 void model_free(Model *model) {
     for (size_t i = 0; i < model->nodes.count; i++) free(model->nodes.items[i].name);
-    for (size_t i = 0; i < model->parts.count; i++) mesh_destroy(model->parts.items[i].mesh);
+    for (size_t i = 0; i < model->parts.count; i++) {
+        mesh_destroy(model->parts.items[i].mesh);
+        free(model->parts.items[i].influences);
+        free(model->parts.items[i].shifts);
+    }
+    for (size_t i = 0; i < model->morphs.count; i++) free(model->morphs.items[i].name);
+    for (size_t i = 0; i < model->clips.count; i++) clip_free(&model->clips.items[i]);
     for (size_t i = 0; i < model->images.count; i++) {
         free(model->images.items[i].path);
         free(model->images.items[i].bytes);
@@ -51,6 +69,9 @@ void model_free(Model *model) {
     array_free(&model->parts);
     array_free(&model->materials);
     array_free(&model->images);
+    array_free(&model->bones);
+    array_free(&model->morphs);
+    array_free(&model->clips);
 }
 
 void model_reading_free(ModelReading *reading) {
@@ -155,6 +176,22 @@ static bool check_mesh(ModelReading *reading, const Mesh *mesh) {
 
 static bool is_index_or_none(int index, size_t count) { return index == MODEL_NONE || (size_t)index < count; }
 
+static bool check_deformation(ModelReading *reading, const ModelPart *part) {
+    for (size_t i = 0; part->influences && i < part->width * part->mesh->point_count; i++) {
+        const Influence *influence = &part->influences[i];
+        if (!isfinite(influence->weight)) return model_problem(reading, "a vertex's weight is not a finite number");
+        if (influence->weight < 0 || (influence->weight > 0 && influence->joint >= reading->model.bones.count))
+            return model_problem(reading, "a vertex has a negative weight, or a joint that is not there");
+    }
+    for (size_t i = 0; i < part->shift_count; i++) {
+        const ModelShift *shift = &part->shifts[i];
+        if (shift->point >= part->mesh->point_count || !are_finite(&shift->offset, sizeof(Float3)) ||
+            !are_finite(&shift->normal_offset, sizeof(Float3)))
+            return model_problem(reading, "a morph target holds a number that is not finite, or a stray vertex");
+    }
+    return true;
+}
+
 static bool check_parts(ModelReading *reading) {
     const Model *model = &reading->model;
     double triangles = 0;
@@ -162,23 +199,57 @@ static bool check_parts(ModelReading *reading) {
         const ModelPart *part = &model->parts.items[i];
         if (!is_index_or_none(part->material, model->materials.count))
             return model_problem(reading, "a mesh uses a material that is not there");
-        if (!check_mesh(reading, part->mesh)) return false;
+        if (!check_mesh(reading, part->mesh) || !check_deformation(reading, part)) return false;
         triangles += (double)part->mesh->triangle_count;
     }
     return model_check_triangles(reading, triangles);
 }
 
-static bool is_finite_vector(Vec3 v) { return isfinite(v.x) && isfinite(v.y) && isfinite(v.z); }
+static bool is_finite_transform(const Affine *m) {
+    return vec3_is_finite(m->x) && vec3_is_finite(m->y) && vec3_is_finite(m->z) && vec3_is_finite(m->origin);
+}
+
+static bool is_run(size_t first, size_t count, size_t total) { return first <= total && count <= total - first; }
 
 static bool check_node(ModelReading *reading, size_t index) {
-    const ModelNode *node = &reading->model.nodes.items[index];
-    const Affine *m = &node->transform;
-    size_t parts = reading->model.parts.count;
-    if (!is_index_or_none(node->parent, index) || node->first_part > parts ||
-        node->part_count > parts - node->first_part)
+    const Model *model = &reading->model;
+    const ModelNode *node = &model->nodes.items[index];
+    if (!is_index_or_none(node->parent, index) || !is_run(node->first_part, node->part_count, model->parts.count) ||
+        !is_run(node->first_morph, node->morph_count, model->morphs.count))
         return model_problem(reading, "node %zu uses a node or a mesh that is not there", index);
-    if (!is_finite_vector(m->x) || !is_finite_vector(m->y) || !is_finite_vector(m->z) || !is_finite_vector(m->origin))
+    if (!is_finite_transform(&node->transform))
         return model_problem(reading, "the transform of node %zu is not made of finite numbers", index);
+    return true;
+}
+
+// What is wrong with it, or NULL.
+static const char *channel_fault(const Model *model, const ModelChannel *channel) {
+    const Track *track = &channel->track;
+    if ((size_t)channel->node >= model->nodes.count) return "moves a node that is not there";
+    size_t width = channel->part == TRACK_ROTATE ? 4 : 3;
+    if (channel->is_weights) width = model->nodes.items[channel->node].morph_count;
+    if (!track->count || !width || (size_t)track->width != width) return "has a channel whose keys do not fit it";
+    if (!are_finite(track->values, model_track_floats(track) * sizeof(float))) return "has a key that is not finite";
+    for (size_t i = 0; i < track->count; i++)
+        if (!isfinite(track->times[i]) || (i && track->times[i] < track->times[i - 1]))
+            return "has times that go backwards or are not finite";
+    return NULL;
+}
+
+static bool check_animation(ModelReading *reading) {
+    const Model *model = &reading->model;
+    for (size_t i = 0; i < model->bones.count; i++) {
+        const ModelBone *bone = &model->bones.items[i];
+        if ((size_t)bone->node >= model->nodes.count || !is_finite_transform(&bone->inverse_bind))
+            return model_problem(reading, "a joint of a skin is not there, or its bind matrix is not finite");
+    }
+    for (size_t i = 0; i < model->morphs.count; i++)
+        if (!isfinite(model->morphs.items[i].weight)) return model_problem(reading, "a morph's weight is not finite");
+    for (size_t i = 0; i < model->clips.count; i++)
+        for (size_t j = 0; j < model->clips.items[i].channels.count; j++) {
+            const char *fault = channel_fault(model, &model->clips.items[i].channels.items[j]);
+            if (fault) return model_problem(reading, "clip %zu %s", i, fault);
+        }
     return true;
 }
 
@@ -202,7 +273,7 @@ static bool check_model(ModelReading *reading) {
         if (!check_node(reading, i)) return false;
     for (size_t i = 0; i < reading->model.materials.count; i++)
         if (!check_material(reading, &reading->model.materials.items[i])) return false;
-    return check_parts(reading);
+    return check_parts(reading) && check_animation(reading);
 }
 
 bool model_read(ModelReading *reading) { return read_any_format(reading) && check_model(reading); }

@@ -4,6 +4,8 @@
 #include "lang/base/array.h"
 #include "lang/base/text.h"
 #include "runtime/geometry/mesh.h"
+#include "runtime/rig/clip.h"
+#include "runtime/rig/skin.h"
 
 #define MODEL_NONE (-1)
 
@@ -40,10 +42,22 @@ typedef struct {
     ModelMap bump_map;      // green
 } ModelMaterial;
 
+// How far a morph of weight 1 moves a point and its normal.
+typedef struct {
+    uint32_t point;
+    uint32_t morph; // among those of the node that shows the part; one that the node lacks has no weight
+    Float3 offset, normal_offset;
+} ModelShift;
+
 // Triangles of one material. Their uvs have (0, 0) at the bottom left of an image, and their colours are linear.
 typedef struct {
     Mesh *mesh;
     int material; // or MODEL_NONE, to inherit one
+    // Of a skin, which its bones place and its node does not: `width` for each point, of Model.bones. Or NULL.
+    Influence *influences;
+    size_t width;
+    ModelShift *shifts; // applied before the skin
+    size_t shift_count;
 } ModelPart;
 
 typedef struct {
@@ -51,7 +65,33 @@ typedef struct {
     int parent; // an earlier node, or MODEL_NONE
     Affine transform;
     size_t first_part, part_count; // several nodes may have the same parts
+    size_t first_morph, morph_count;
+    bool has_trs; // the file gives the transform in parts, as `trs`
+    Trs trs;
 } ModelNode;
+
+typedef struct {
+    int node;
+    Affine inverse_bind; // from a skin's space to the node's
+} ModelBone;
+
+typedef struct {
+    char *name;
+    double weight; // while nothing animates it
+} ModelMorph;
+
+// Keys for a part of a node's transform, or for the weights of all its morphs.
+typedef struct {
+    int node;
+    bool is_weights;
+    TrackPart part;
+    Track track; // with `times`
+} ModelChannel;
+
+typedef struct {
+    char *name; // or NULL
+    ARRAY(ModelChannel) channels;
+} ModelClip;
 
 // A zeroed Model is empty. It owns all that it points to.
 typedef struct {
@@ -59,6 +99,9 @@ typedef struct {
     ARRAY(ModelPart) parts;
     ARRAY(ModelMaterial) materials;
     ARRAY(ModelImage) images;
+    ARRAY(ModelBone) bones;
+    ARRAY(ModelMorph) morphs;
+    ARRAY(ModelClip) clips;
 } Model;
 
 // A file on its way to being a model. The caller sets the first four fields and zeroes the rest.
@@ -88,11 +131,18 @@ bool read_stl(ModelReading *reading);
 bool is_binary_stl(const char *bytes, size_t length); // by its length alone
 bool read_with_assimp(ModelReading *reading);         // FBX and Collada
 
+// Numbers in a track's `values`.
+static inline size_t model_track_floats(const Track *track) {
+    return track->count * (size_t)track->width * (track->curve == TRACK_CUBIC ? 3 : 1);
+}
+
 // These record the problem and return false.
 bool model_problem(ModelReading *reading, const char *format, ...) PRINTF_LIKE(2);
 // True if that many triangles are allowed.
 bool model_check_triangles(ModelReading *reading, double count);
 void model_warning(ModelReading *reading, const char *format, ...) PRINTF_LIKE(2);
+// The name of a morph that has none, for free().
+char *model_numbered_name(size_t index);
 // Material's defaults, in white.
 ModelMaterial model_material(void);
 // Repeating and smooth, with the mesh's own uvs.

@@ -3,9 +3,6 @@
 #include "lang/base/hash.h"
 #include "runtime/io/companion.h"
 #include "runtime/math/srgb.h"
-#include "runtime/system/path.h"
-
-#include <sys/stat.h>
 
 uint32_t welder_number(Welder *welder, VertexKey key) {
     for (uint64_t hash = hash_mix(key.words[2], (uint64_t)key.words[1] << 32 | key.words[0]);; hash++) {
@@ -24,8 +21,8 @@ void welder_free(Welder *welder) {
 }
 
 void model_add_mesh(Model *model, char *name, Mesh *mesh, int material) {
-    array_push(&model->nodes, (ModelNode){name, MODEL_NONE, AFFINE_IDENTITY, model->parts.count, 1});
-    array_push(&model->parts, (ModelPart){mesh, material});
+    array_push(&model->nodes, (ModelNode){name, MODEL_NONE, AFFINE_IDENTITY, model->parts.count, .part_count = 1});
+    array_push(&model->parts, (ModelPart){mesh, .material = material});
 }
 
 static bool is_direction(Float3 normal) {
@@ -68,36 +65,8 @@ float brightest(Float3 color) { return fmaxf(color.x, fmaxf(color.y, color.z)); 
 // Exporters write 0.5 for an ordinary sheen.
 float phong_specular(Float3 color) { return unit_clamp(2 * brightest(color)); }
 
-static bool is_regular_file(const char *path) {
-    struct stat status;
-    return !stat(path, &status) && S_ISREG(status.st_mode);
-}
-
-// The path from the model's folder, or NULL.
-static char *try_file(const ModelReading *reading, const char *folder, const char *name) {
-    char *relative = path_beside(folder, name), *full = companion_path(reading->path, relative);
-    size_t prefix = (size_t)(path_name(reading->path) - reading->path);
-    char *path = is_regular_file(full) ? mem_string(full + (strncmp(full, reading->path, prefix) ? 0 : prefix)) : NULL;
-    free(relative);
-    free(full);
-    return path;
-}
-
-char *model_find_file(const ModelReading *reading, const char *naming_file, const char *written) {
-    size_t length = strlen(written), quotes = length > 1 && written[0] == '"' && written[length - 1] == '"';
-    char *name = mem_string(written + quotes);
-    name[length - 2 * quotes] = '\0';
-    const char *bare = name + strlen(name);
-    while (bare > name && !strchr("/\\", bare[-1])) bare--;
-    char *path = try_file(reading, naming_file, name);
-    if (!path) path = try_file(reading, naming_file, bare);
-    if (!path) path = try_file(reading, "textures/", bare);
-    free(name);
-    return path;
-}
-
 ModelMap model_file_map(ModelReading *reading, const char *naming_file, const char *written) {
-    char *path = model_find_file(reading, naming_file, written);
+    char *path = companion_find(reading->path, naming_file, written);
     if (!path) {
         model_warning(reading, "its texture \"%.200s\" is missing", written);
         return (ModelMap){0};

@@ -44,8 +44,5 @@ float brightest(Float3 color);
 // `value` brought into 0..1.
 float unit_clamp(float value);
 
-// Looks for a file that `naming_file` (a path from the model's folder, or "") names, as companion_path does and then in
-// textures/. Returns the path of a regular file from the model's folder, for free(), or NULL.
-char *model_find_file(const ModelReading *reading, const char *naming_file, const char *written);
-// A map of the image that model_find_file finds. If there is none, it warns and the map is unused.
+// A map of the image that companion_find finds. If there is none, it warns and the map is unused.
 ModelMap model_file_map(ModelReading *reading, const char *naming_file, const char *written);

@@ -68,6 +68,10 @@ static void pass_node(Wire *wire, ModelNode *node) {
     PASS(wire, node->transform);
     PASS(wire, node->first_part);
     PASS(wire, node->part_count);
+    PASS(wire, node->first_morph);
+    PASS(wire, node->morph_count);
+    node->has_trs = pass_flag(wire, node->has_trs);
+    PASS(wire, node->trs);
 }
 
 static void pass_part(Wire *wire, ModelPart *part) {
@@ -82,7 +86,11 @@ static void pass_part(Wire *wire, ModelPart *part) {
     mesh->colors = pass_array(wire, mesh->colors, points, sizeof(Float3));
     mesh->triangles = pass_array(wire, mesh->triangles, triangles, sizeof(Triangle));
     mesh->inner_edges = pass_array(wire, mesh->inner_edges, triangles, 1);
-    wire->is_broken |= !mesh->points || !mesh->triangles;
+    part->width = pass_count(wire, part->width);
+    if (part->width) part->influences = pass_array(wire, part->influences, points, part->width * sizeof(Influence));
+    part->shift_count = pass_count(wire, part->shift_count);
+    part->shifts = pass_array(wire, part->shifts, part->shift_count, sizeof(ModelShift));
+    wire->is_broken |= !mesh->points || !mesh->triangles || (part->shift_count && !part->shifts);
 }
 
 static void pass_map(Wire *wire, ModelMap *map) {
@@ -121,6 +129,36 @@ static void pass_image(Wire *wire, ModelImage *image) {
         pass_item(wire, &(list)->items[i]);                                                                            \
     }
 
+static void pass_bone(Wire *wire, ModelBone *bone) {
+    PASS(wire, bone->node);
+    PASS(wire, bone->inverse_bind);
+}
+
+static void pass_morph(Wire *wire, ModelMorph *morph) {
+    morph->name = pass_string(wire, morph->name);
+    PASS(wire, morph->weight);
+    wire->is_broken |= !morph->name;
+}
+
+static void pass_channel(Wire *wire, ModelChannel *channel) {
+    enum { MOST_WIDTH = 1 << 20 };
+    Track *track = &channel->track;
+    PASS(wire, channel->node);
+    channel->is_weights = pass_flag(wire, channel->is_weights);
+    channel->part = pass_choice(wire, (int)channel->part, TRACK_SCALE);
+    track->curve = pass_choice(wire, (int)track->curve, TRACK_CUBIC);
+    track->width = pass_choice(wire, track->width, MOST_WIDTH);
+    track->count = pass_count(wire, track->count);
+    track->times = pass_array(wire, track->times, track->count, sizeof(double));
+    track->values = pass_array(wire, track->values, model_track_floats(track), sizeof(float));
+    wire->is_broken |= !track->times || !track->values;
+}
+
+static void pass_clip(Wire *wire, ModelClip *clip) {
+    clip->name = pass_string(wire, clip->name);
+    PASS_LIST(wire, &clip->channels, ModelChannel, pass_channel)
+}
+
 static void pass_reading(Wire *wire, ModelReading *reading) {
     pass_text(wire, &reading->problem);
     pass_text(wire, &reading->warnings);
@@ -128,6 +166,9 @@ static void pass_reading(Wire *wire, ModelReading *reading) {
     PASS_LIST(wire, &reading->model.parts, ModelPart, pass_part)
     PASS_LIST(wire, &reading->model.materials, ModelMaterial, pass_material)
     PASS_LIST(wire, &reading->model.images, ModelImage, pass_image)
+    PASS_LIST(wire, &reading->model.bones, ModelBone, pass_bone)
+    PASS_LIST(wire, &reading->model.morphs, ModelMorph, pass_morph)
+    PASS_LIST(wire, &reading->model.clips, ModelClip, pass_clip)
 }
 
 void model_pack(ModelReading *reading, Text *bytes) { pass_reading(&(Wire){.packed = bytes}, reading); }

@@ -1,6 +1,7 @@
 #include "runtime/io/mtl.h"
 
 #include "lang/base/hash.h"
+#include "runtime/io/companion.h"
 #include "runtime/system/file.h"
 #include "runtime/system/path.h"
 
@@ -190,7 +191,7 @@ bool read_mtl(ModelReading *reading, Word names, Map *indexes, bool *is_complete
     bool ok = true;
     while (ok && names.length) {
         Word name = first_name(names);
-        char *written = word_string(name), *path = model_find_file(reading, "", written);
+        char *written = word_string(name), *path = companion_find(reading->path, "", written);
         if (path) {
             ok = read_file(reading, path, indexes);
         } else {

@@ -107,7 +107,8 @@ static int node_called(Obj *obj, Word name, int parent) {
     Model *model = &obj->reading->model;
     MapEntry *entry = map_insert(&obj->nodes, hash_bytes((uint64_t)parent, name.chars, name.length));
     if (!entry->number) {
-        array_push(&model->nodes, (ModelNode){name.length ? word_string(name) : NULL, parent, AFFINE_IDENTITY, 0, 0});
+        array_push(&model->nodes,
+                   (ModelNode){name.length ? word_string(name) : NULL, parent, .transform = AFFINE_IDENTITY});
         entry->number = model->nodes.count;
     }
     return (int)entry->number - 1;

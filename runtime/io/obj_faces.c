@@ -128,7 +128,7 @@ static void add_part(Model *model, Gathering *gathering, const ObjRun *run) {
     gathering_clear(gathering);
     ModelNode *node = &model->nodes.items[run->node];
     if (!node->part_count++) node->first_part = model->parts.count;
-    array_push(&model->parts, (ModelPart){mesh, run->material});
+    array_push(&model->parts, (ModelPart){mesh, .material = run->material});
 }
 
 void obj_build_parts(ObjFaces *faces, Model *model) {

@@ -1,9 +1,11 @@
 #include "runtime/stage/model_node.h"
 
 #include "lang/base/hash.h"
-#include "lang/base/utf8.h"
 #include "runtime/scene/draft.h"
 #include "runtime/stage/model_materials.h"
+#include "runtime/stage/model_pose.h"
+#include "runtime/stage/motion_value.h"
+#include "runtime/vm/collections.h"
 #include "runtime/vm/files.h"
 
 // A part's mesh as a value, so that it lives as long as any node that shows it.
@@ -38,7 +40,8 @@ Solid *model_part_solid(const Context *context, const Node *node) {
 // A file that has been read.
 typedef struct {
     Asset asset;
-    Model model;         // without its meshes
+    ModelRig *rig;
+    Text warnings;       // about its shapes and materials, until a Model has reported them
     MeshValue **meshes;  // by part
     Value bare, dressed; // its subtree without and with its materials; nil until it is needed
 } ModelFile;
@@ -47,19 +50,22 @@ static void model_file_destroy(Vm *vm, Asset *asset) {
     ModelFile *file = (ModelFile *)asset;
     value_release(vm, file->bare);
     value_release(vm, file->dressed);
-    for (size_t i = 0; i < file->model.parts.count; i++) value_release(vm, value_of(&file->meshes[i]->opaque.object));
+    for (size_t i = 0; i < file->rig->model.parts.count; i++)
+        value_release(vm, value_of(&file->meshes[i]->opaque.object));
     free(file->meshes);
-    model_free(&file->model);
+    text_free(&file->warnings);
+    value_release(vm, value_of(&file->rig->opaque.object));
 }
 
-// Takes what the model owns.
-static ModelFile *model_file_create(Vm *vm, Model *model) {
+// Takes the reading's model and warnings.
+static ModelFile *model_file_create(Vm *vm, ModelReading *reading) {
     ModelFile *file = mem_alloc(1, sizeof *file);
-    *file = (ModelFile){.asset.destroy = model_file_destroy, .model = *model};
-    *model = (Model){0};
-    file->meshes = mem_alloc(file->model.parts.count, sizeof(MeshValue *));
-    for (size_t i = 0; i < file->model.parts.count; i++) {
-        ModelPart *part = &file->model.parts.items[i];
+    *file = (ModelFile){.asset.destroy = model_file_destroy, .warnings = reading->warnings};
+    reading->warnings = (Text){0};
+    file->rig = model_rig_create(vm, &reading->model, hash_bytes(0, reading->path, strlen(reading->path)));
+    file->meshes = mem_alloc(file->rig->model.parts.count, sizeof(MeshValue *));
+    for (size_t i = 0; i < file->rig->model.parts.count; i++) {
+        ModelPart *part = &file->rig->model.parts.items[i];
         file->meshes[i] = opaque_create(vm, TYPE_OPAQUE, &mesh_class, sizeof(MeshValue));
         file->meshes[i]->mesh = part->mesh;
         file->asset.bytes += mesh_bytes(part->mesh);
@@ -69,12 +75,13 @@ static ModelFile *model_file_create(Vm *vm, Model *model) {
     return file;
 }
 
-static void report_warnings(Vm *vm, const ModelReading *reading, Span span) {
-    for (const char *line = text_chars(&reading->warnings); *line;) {
+static void report_warnings(Vm *vm, ModelFile *file, const char *path, Span span) {
+    for (const char *line = text_chars(&file->warnings); *line;) {
         size_t length = strcspn(line, "\n");
-        diag_warning(vm->host.diags, span, "`%s`: %.*s", reading->path, (int)length, line);
+        diag_warning(vm->host.diags, span, "`%s`: %.*s", path, (int)length, line);
         line += length + (line[length] == '\n');
     }
+    text_free(&file->warnings);
 }
 
 static ModelFile *model_file_read(Vm *vm, const char *path, Span span) {
@@ -84,8 +91,7 @@ static ModelFile *model_file_read(Vm *vm, const char *path, Span span) {
     reading.bytes = bytes;
     ModelFile *file = NULL;
     if (model_read(&reading)) {
-        report_warnings(vm, &reading, span);
-        file = model_file_create(vm, &reading.model);
+        file = model_file_create(vm, &reading);
     } else {
         vm_file_error(vm, path, span, text_chars(&reading.problem));
         if (reading.refused_triangles > 0) vm_hint_at_limit(vm, LIMIT_TRIANGLES, reading.refused_triangles);
@@ -126,7 +132,7 @@ static Node *finish(Expansion *expansion, Draft *draft) {
 
 static Node *part_node(Expansion *expansion, size_t index) {
     MeshValue *mesh = expansion->file->meshes[index];
-    int material = expansion->file->model.parts.items[index].material;
+    int material = expansion->file->rig->model.parts.items[index].material;
     bool has_colors = mesh->mesh->colors != NULL;
     Draft draft = {.kind = KIND_ModelPart, .span = expansion->span};
     if (expansion->materials && material != MODEL_NONE) {
@@ -163,17 +169,7 @@ static Node *contents_of(Expansion *expansion, const ModelNode *source) {
     return entry->pointer;
 }
 
-// Strings are UTF-8, and the names in a file need not be.
-static Value name_value(Vm *vm, const char *name) {
-    Text valid = {0};
-    for (Utf8Char next; *name; name += next.length) {
-        next = utf8_decode(name);
-        utf8_append(&valid, next.code);
-    }
-    Value value = value_string(vm, text_chars(&valid), valid.length);
-    text_free(&valid);
-    return value;
-}
+static Value name_value(Vm *vm, const char *name) { return value_string(vm, name, strlen(name)); }
 
 static bool is_identity(const Affine *transform) {
     return affine_gap(transform, &AFFINE_IDENTITY, &(Bounds){{-1, -1, -1}, {1, 1, 1}}) == 0;
@@ -204,7 +200,7 @@ static bool is_finite(const Affine *m) {
 
 // The file's nodes all become children of one Group, so a tree of any depth is walked without deep recursion.
 static Node *root_node(Expansion *expansion, const char *path) {
-    const Model *model = &expansion->file->model;
+    const Model *model = &expansion->file->rig->model;
     Affine *places = mem_alloc(model->nodes.count, sizeof *places);
     Draft draft = {.kind = KIND_Group, .span = expansion->span};
     bool ok = true;
@@ -221,13 +217,12 @@ static Node *root_node(Expansion *expansion, const char *path) {
 }
 
 // Borrowed, or NULL after an error.
-static Node *subtree_of_file(Vm *vm, const char *path, Span span, bool with_materials) {
-    ModelFile *file = model_file_load(vm, path, span);
-    if (!file) return NULL;
-    with_materials &= file->model.materials.count > 0;
+static Node *subtree_of_file(Vm *vm, ModelFile *file, const char *path, Span span, bool with_materials) {
+    report_warnings(vm, file, path, span);
+    with_materials &= file->rig->model.materials.count > 0;
     Value *subtree = with_materials ? &file->dressed : &file->bare;
     if (subtree->type == TYPE_NODE) return subtree->node;
-    ModelMaterials materials = {.vm = vm, .model = &file->model, .path = path, .span = span};
+    ModelMaterials materials = {.vm = vm, .model = &file->rig->model, .path = path, .span = span};
     Expansion expansion = {.vm = vm, .file = file, .span = span, .materials = with_materials ? &materials : NULL};
     Node *root = root_node(&expansion, path);
     if (root) *subtree = value_retain(value_of(&root->object));
@@ -238,21 +233,67 @@ static Node *subtree_of_file(Vm *vm, const char *path, Span span, bool with_mate
     return root;
 }
 
+// The first child of a Model, as it was written.
+static bool make_contents(Vm *vm, const Node *written, Value *out) {
+    char *path = vm_file_path(vm, node_value(written, Model_file).string);
+    Span span = node_span(written, Model_file);
+    ModelFile *file = model_file_load(vm, path, span);
+    Node *subtree = file ? subtree_of_file(vm, file, path, span, !node_has_common(written, Group_material)) : NULL;
+    free(path);
+    if (!subtree) return false;
+    if (model_is_posed(written) || model_rig_deforms(file->rig))
+        return posed_model_make(vm, file->rig, written, subtree, out);
+    *out = value_retain(value_of(&subtree->object));
+    return true;
+}
+
 bool model_node_make(Vm *vm, const NodeBody *body, Value *out) {
     // Made once as it was written, so that its mistakes are found before any file is read.
-    Value written;
+    Value written, contents;
     if (!scene_nodes.make(vm, &kinds[KIND_Model], body, &written)) return false;
-    char *path = vm_file_path(vm, node_value(written.node, Model_file).string);
-    Node *subtree =
-        subtree_of_file(vm, path, node_span(written.node, Model_file), !node_has_common(written.node, Group_material));
-    free(path);
+    bool ok = make_contents(vm, written.node, &contents);
     value_release(vm, written);
-    if (!subtree) return false;
+    if (!ok) return false;
     Node **children = mem_alloc(body->child_count + 1, sizeof(Node *));
-    children[0] = subtree;
+    children[0] = contents.node;
     for (size_t i = 0; i < body->child_count; i++) children[i + 1] = body->children[i];
     NodeBody whole = {body->span, body->fields, children, body->field_count, body->child_count + 1};
-    bool ok = scene_nodes.make(vm, &kinds[KIND_Model], &whole, out);
+    ok = scene_nodes.make(vm, &kinds[KIND_Model], &whole, out);
+    value_release(vm, contents);
     free(children);
     return ok;
+}
+
+Movement *model_load_motion(Vm *vm, const char *path, Span span, Value clip, Span clip_span) {
+    ModelFile *file = model_file_load(vm, path, span);
+    int index = file ? model_rig_find_clip(vm, file->rig, clip, clip.type == TYPE_NIL ? span : clip_span) : MODEL_NONE;
+    return index == MODEL_NONE ? NULL : movement_retain(model_rig_clip(file->rig, index));
+}
+
+Skeleton *model_load_skeleton(Vm *vm, const char *path, Span span) {
+    ModelFile *file = model_file_load(vm, path, span);
+    return file ? skeleton_retain(file->rig->skeleton) : NULL;
+}
+
+bool model_has_field(const String *name) { return !strcmp(name->chars, "skeleton") || !strcmp(name->chars, "clips"); }
+
+bool model_field(Vm *vm, const Node *node, const String *name, Value *out) {
+    char *path = vm_file_path(vm, node_value(node, Model_file).string);
+    const ModelFile *file = model_file_load(vm, path, node_span(node, Model_file));
+    free(path);
+    if (!file) return false;
+    if (!strcmp(name->chars, "skeleton")) {
+        *out = value_of_skeleton(vm, file->rig->skeleton);
+        return true;
+    }
+    const Model *model = &file->rig->model;
+    Value clips = list_create(vm, model->clips.count);
+    for (size_t i = 0; i < model->clips.count; i++) {
+        const char *clip = model->clips.items[i].name;
+        if (list_push(vm, clips.list, clip ? name_value(vm, clip) : value_number((double)i))) continue;
+        value_release(vm, clips);
+        return false;
+    }
+    *out = clips;
+    return true;
 }

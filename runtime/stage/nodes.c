@@ -10,8 +10,14 @@ static bool make(Vm *vm, const Kind *kind, const NodeBody *body, Value *out) {
     return kind->id == KIND_Model ? model_node_make(vm, body, out) : scene_nodes.make(vm, kind, body, out);
 }
 
+static bool field(Vm *vm, const Node *node, const String *name, Value *out) {
+    if (node->kind->id == KIND_Model && model_has_field(name)) return model_field(vm, node, name, out);
+    return scene_nodes.field(vm, node, name, out);
+}
+
 NodeApi stage_nodes(void) {
     NodeApi nodes = scene_nodes;
     nodes.make = make;
+    nodes.field = field;
     return nodes;
 }

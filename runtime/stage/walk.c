@@ -4,6 +4,7 @@
 #include "runtime/stage/impostor_node.h"
 #include "runtime/stage/instances_node.h"
 #include "runtime/stage/lod_node.h"
+#include "runtime/stage/model_pose.h"
 #include "runtime/stage/morph_node.h"
 #include "runtime/stage/per_frame.h"
 #include "runtime/stage/shapes.h"
@@ -50,6 +51,10 @@ void walk_undeformed(const Context *context, const Node *node, Visitor *visitor)
     }
     if (node->kind->id == KIND_Rig) {
         walk_rig(context, node, visitor);
+        return;
+    }
+    if (node->kind->id == KIND_PosedModel) {
+        walk_posed_model(context, node, visitor);
         return;
     }
     if (node->kind->id == KIND_Morph) {
