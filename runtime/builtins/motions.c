@@ -1,6 +1,8 @@
 // Loading and editing motions.
 #include "runtime/builtins/support.h"
 #include "runtime/io/bvh.h"
+#include "runtime/io/model.h"
+#include "runtime/stage/model_node.h"
 #include "runtime/stage/motion_value.h"
 #include "runtime/vm/collections.h"
 #include "runtime/vm/files.h"
@@ -19,31 +21,50 @@ static Movement *load_bvh(Vm *vm, const char *path, const char *bytes, size_t le
     return movement;
 }
 
-// The file is the first argument. NULL with an error.
-static Movement *load(Vm *vm, const String *file, Value clip) {
+// Answers for a file that has been read, whose name is the first argument.
+typedef bool Loader(Vm *vm, const char *path, const char *bytes, size_t length, const Value *args, Value *result);
+
+static bool load(Vm *vm, Loader *loader, const Value *args, Value *result) {
     size_t length;
-    char *path = vm_file_path(vm, file), *bytes = vm_file_read(vm, path, vm_argument_span(vm, 0), &length);
-    Movement *movement = NULL;
-    if (bytes && clip.type != TYPE_NIL && (clip.type != TYPE_NUMBER || clip.number != 0))
-        vm_error_at(vm, vm_argument_span(vm, 1), "a BVH file has one clip, with no name");
-    else if (bytes)
-        movement = load_bvh(vm, path, bytes, length);
+    char *path = vm_file_path(vm, args[0].string), *bytes = vm_file_read(vm, path, vm_argument_span(vm, 0), &length);
+    bool ok = bytes && loader(vm, path, bytes, length, args, result);
     free(bytes);
     free(path);
-    return movement;
+    return ok;
 }
 
-static bool builtin_load_motion(Vm *vm, const Value *args, Value *result) {
-    Movement *movement = load(vm, args[0].string, args[1]);
+static bool motion_in(Vm *vm, const char *path, const char *bytes, size_t length, const Value *args, Value *result) {
+    Value clip = args[1];
+    Movement *movement = NULL;
+    if (model_is_recognised(bytes, path))
+        movement = model_load_motion(vm, path, vm_argument_span(vm, 0), clip, vm_argument_span(vm, 1));
+    else if (clip.type != TYPE_NIL && (clip.type != TYPE_NUMBER || clip.number != 0))
+        vm_error_at(vm, vm_argument_span(vm, 1), "a BVH file has one clip, with no name");
+    else
+        movement = load_bvh(vm, path, bytes, length);
     return movement && give_movement(vm, movement, result);
 }
 
-static bool builtin_load_skeleton(Vm *vm, const Value *args, Value *result) {
-    Movement *movement = load(vm, args[0].string, value_nil());
-    if (!movement) return false;
-    *result = value_of_skeleton(vm, movement->skeleton);
-    movement_release(movement);
+static bool skeleton_in(Vm *vm, const char *path, const char *bytes, size_t length, const Value *args, Value *result) {
+    (void)args;
+    Skeleton *skeleton;
+    if (model_is_recognised(bytes, path)) {
+        skeleton = model_load_skeleton(vm, path, vm_argument_span(vm, 0));
+    } else {
+        Movement *movement = load_bvh(vm, path, bytes, length);
+        skeleton = movement ? skeleton_retain(movement->skeleton) : NULL;
+        movement_release(movement);
+    }
+    if (!skeleton) return false;
+    *result = value_of_skeleton(vm, skeleton);
+    skeleton_release(skeleton);
     return true;
+}
+
+static bool builtin_load_motion(Vm *vm, const Value *args, Value *result) { return load(vm, motion_in, args, result); }
+
+static bool builtin_load_skeleton(Vm *vm, const Value *args, Value *result) {
+    return load(vm, skeleton_in, args, result);
 }
 
 static Movement *read_motion(Vm *vm, const Value *args, size_t index) {

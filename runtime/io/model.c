@@ -123,6 +123,8 @@ static const Format *find_format(const char *content, const char *path) {
     return NULL;
 }
 
+bool model_is_recognised(const char *bytes, const char *path) { return find_format(after_space(bytes), path) != NULL; }
+
 static bool opens_like_obj(const char *content) {
     while (*content == '#') content = after_space(content + strcspn(content, "\r\n"));
     return opens_with(content, "v ") || opens_with(content, "mtllib ") || opens_with(content, "o ") ||

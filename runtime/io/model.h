@@ -119,6 +119,8 @@ typedef struct {
 // Tells the format from the content, and failing that from the name. After success every index is in range and every
 // number is finite.
 bool model_read(ModelReading *reading);
+// Whether a file opens like a model, or is named like one. `bytes` have a NUL after them.
+bool model_is_recognised(const char *bytes, const char *path);
 void model_reading_free(ModelReading *reading);
 void model_free(Model *model);
 
