@@ -35,13 +35,17 @@ static bool add_bone(ModelReading *reading, const struct aiBone *bone, ModelPart
     Model *model = &reading->model;
     int node = find_node(model, bone->mName.data, bone->mName.length);
     if (node == MODEL_NONE) return model_problem(reading, "a skin uses a bone that is not there");
+    Affine inverse_bind = assimp_affine(&bone->mOffsetMatrix);
+    // Assimp takes a Collada skin's missing matrix for zeros.
+    if (affine_stretch(&inverse_bind) == 0)
+        return model_problem(reading, "a skin's bind matrix is zero, or its `bind_shape_matrix` is missing");
     for (unsigned i = 0; i < bone->mNumWeights; i++) {
         const struct aiVertexWeight *weight = &bone->mWeights[i];
         if (weight->mWeight > 0)
             part->influences[weight->mVertexId * part->width + --counts[weight->mVertexId]] =
                 (Influence){(uint32_t)model->bones.count, weight->mWeight};
     }
-    array_push(&model->bones, (ModelBone){node, assimp_affine(&bone->mOffsetMatrix)});
+    array_push(&model->bones, (ModelBone){node, inverse_bind});
     return true;
 }
 

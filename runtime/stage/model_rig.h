@@ -15,12 +15,12 @@ typedef struct {
 } ModelRig;
 
 // With one reference. Takes what the model owns, but for its meshes, which the caller must then take from the result.
-ModelRig *model_rig_create(Vm *vm, Model *model, uint64_t digest);
+ModelRig *model_rig_create(Vm *vm, Model *source, uint64_t digest);
 // Whether a part has a skin or morph targets.
 bool model_rig_deforms(const ModelRig *rig);
 // The clip that a name or an index stands for, and the first for nil. MODEL_NONE with an error.
 int model_rig_find_clip(Vm *vm, const ModelRig *rig, Value clip, Span span);
 // Borrowed: what a clip does to the nodes.
-Movement *model_rig_clip(ModelRig *rig, int clip);
+Movement *model_rig_clip(ModelRig *rig, int index);
 // Checks a record of morph names to weights. False with an error.
 bool model_rig_check_morphs(Vm *vm, const ModelRig *rig, Value morphs, Span span);

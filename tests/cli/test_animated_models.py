@@ -108,6 +108,8 @@ class AnimatedModels(support.AnimTest):
             times=source("times", "0 2"), keys=source("keys", "1 5"))
         self.assertGives(text, "bounds(Model { file: f }).max, bounds(at(Model { file: f, clip: 0 }, 1)).max",
                          (1, 1, 0, 1, 1, 2))
+        unbound = re.sub("<bind_shape_matrix>.*</bind_shape_matrix>", "", text)
+        self.assertIn("bind_shape_matrix", self.ask(unbound, "Model { file: f }", status=1).stderr)
 
     def test_unknown_names(self):
         for file, pose, message in [(arm(), 'clip: "wave"', "`Wave`"), (arm(), "clip: 1", "numbered 0 to 0"),
