@@ -111,8 +111,9 @@ static void starting_pose(const Fit *fit, Quat turn, Vec3 centre, Trs *pose) {
     }
 }
 
-// The skeleton starts stiff and is loosened by stages, so that it turns as a whole before it bends.
-static void solve_first(const Fit *fit, size_t frame, Vec3 centre) {
+// The skeleton starts stiff and is loosened by stages, so that it turns as a whole before it bends. It ends at
+// `stiffness`, a rest weight. Gives the cost for each marker.
+static double solve_first(const Fit *fit, size_t frame, Vec3 centre, double stiffness) {
     static const Quat turns[] = {{1, 0, 0, 0}, {0, 0, 1, 0}, {0, 1, 0, 0}, {0, 0, 0, 1}, {0.5, 0.5, 0.5, 0.5}};
     Trs *pose = skeleton_rest_pose(fit->skeleton), *near = skeleton_rest_pose(fit->skeleton);
     double least = INFINITY, area = fit->size * fit->size;
@@ -122,7 +123,7 @@ static void solve_first(const Fit *fit, size_t frame, Vec3 centre) {
         double cost = 0;
         for (int stage = 0; stage < 8; stage++) {
             copy_pose(fit, near, pose);
-            Habit habit = {near, area * 1e-6, fmax(fit->habit.rest_weight, area * pow(0.1, stage))};
+            Habit habit = {near, area * 1e-6, fmax(stiffness, area * pow(0.1, stage))};
             cost = pose_solver_run(fit->solver, &habit, 30, pose);
         }
         if (start && !(cost < 0.9 * least - 1e-9 * area)) continue;
@@ -131,6 +132,7 @@ static void solve_first(const Fit *fit, size_t frame, Vec3 centre) {
     }
     free(near);
     free(pose);
+    return least / (double)fit->markers->count;
 }
 
 static void solve_next(const Fit *fit, size_t from, size_t frame) {
@@ -164,14 +166,52 @@ static void measure_offsets(const Fit *fit, size_t first, size_t stride) {
     free(places);
 }
 
-// Offsets and the poses of a spread of frames are improved by turns.
-static void learn_offsets(const Fit *fit, size_t first) {
+// Three or more markers on a joint with one bone are a cluster on that bone, so the first guess is its middle.
+static void guess_offsets(const Fit *fit) {
+    const Joint *joints = fit->skeleton->joints.items;
+    for (size_t i = 0; i < fit->markers->count; i++) {
+        size_t fellows = 0, bones = 0;
+        Vec3 end = {0};
+        for (size_t other = 0; other < fit->markers->count; other++)
+            fellows += fit->ties[other].is_offset && fit->ties[other].joint == fit->ties[i].joint;
+        for (size_t j = 0; j < fit->skeleton->joints.count; j++) {
+            if (joints[j].parent != fit->ties[i].joint) continue;
+            end = joints[j].rest.translate;
+            bones++;
+        }
+        if (fit->ties[i].is_offset && fellows >= 3 && bones == 1) fit->pins[i].offset = vec3_scale(end, 0.5);
+    }
+}
+
+// The part of the cost for each marker that no pose can mend: that of markers on one joint lying apart.
+static double spread_of_clusters(const Fit *fit) {
+    const Pin *pins = fit->pins;
+    double spread = 0;
+    for (size_t i = 0; i < fit->markers->count; i++) {
+        Vec3 sum = {0};
+        double weight = 0;
+        for (size_t other = 0; other < fit->markers->count; other++) {
+            if (pins[other].joint != pins[i].joint || fit->ties[other].is_offset != fit->ties[i].is_offset) continue;
+            sum = vec3_step(sum, vec3_sub(pins[other].target, pins[i].target), pins[other].weight);
+            weight += pins[other].weight;
+        }
+        if (weight > 1e-6) spread += pins[i].weight * vec3_dot(sum, sum) / (weight * weight);
+    }
+    return spread / (double)fit->markers->count;
+}
+
+// Offsets and the poses of a spread of frames are improved by turns. The worse the markers fit without them, the
+// stiffer the skeleton is meanwhile, or it would contort to reach the skin, and the offsets would keep it so.
+static void learn_offsets(const Fit *fit, size_t first, Vec3 centre, double misfit) {
     size_t frames = fit->markers->frame_count, stride = 1 + frames / LESSON_FRAMES;
+    double stiffness = fit->habit.rest_weight + 10 * fmax(0, misfit - spread_of_clusters(fit));
+    solve_first(fit, first, centre, stiffness);
     measure_offsets(fit, first, frames);
     follow(fit, first);
     Trs *near = skeleton_rest_pose(fit->skeleton);
     Habit habit = {near, fit->habit.near_weight, fit->habit.rest_weight};
     for (int round = 0; round < LESSON_ROUNDS; round++) {
+        habit.rest_weight = fmax(fit->habit.rest_weight, stiffness * pow(0.85, round));
         measure_offsets(fit, first, stride);
         for (size_t frame = first % stride; frame < frames; frame += stride) {
             copy_pose(fit, near, pose_at(fit, frame));
@@ -206,8 +246,10 @@ Trs *fit_poses(Markers *markers, const Skeleton *skeleton, const Tie *ties) {
     double steadiness = 2e-6 * fit.size * fit.size + noise * noise;
     fit.habit = (Habit){NULL, steadiness * markers->rate / 3, steadiness};
     fit.solver = pose_solver_create(skeleton, fit.pins, markers->count, fit.size);
-    solve_first(&fit, first, vec3_lerp(box.min, box.max, 0.5));
-    if (has_offsets) learn_offsets(&fit, first);
+    guess_offsets(&fit);
+    Vec3 centre = vec3_lerp(box.min, box.max, 0.5);
+    double misfit = solve_first(&fit, first, centre, steadiness);
+    if (has_offsets) learn_offsets(&fit, first, centre, misfit);
     follow(&fit, first);
     pose_solver_destroy(fit.solver);
     free(fit.pins);

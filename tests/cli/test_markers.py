@@ -129,12 +129,21 @@ class Markers(support.AnimTest):
     def test_noise_is_reduced(self):
         chance = random.Random(2)
         frames = [[[x + chance.gauss(0, 0.01) for x in p] for p in frame] for frame in self.TAKE]
-        self.assertLess(self.worst_miss(frames, "fit_skeleton(take, skeleton: arm)"), 0.015)  # unsmoothed: 0.03
+        self.assertLess(self.worst_miss(frames, "fit_skeleton(take, skeleton: arm)"), 0.015)  # jitter is 0.017 RMS
 
     def test_map_goes_either_way_and_units_are_matched(self):
         frames = [[[x / 100 for x in p] for p in frame] for frame in self.TAKE]
         fit = 'fit_skeleton(take, skeleton: arm, map: { p: "a", b: "q", c: ["r"] })'
         self.assertLess(self.worst_miss(frames, fit, ("p", "side", "q", "r")), 2e-3)
+
+    def test_offsets_of_markers_on_the_skin_are_learnt(self):
+        def cluster(b, c):
+            middle, across = [(p + q) / 2 for p, q in zip(b, c)], (c[1] - b[1], b[0] - c[0], 0)
+            return [[m + k * x + z for m, x, z in zip(middle, across, (0, 0, lift))]
+                    for k, lift in ((0.1, 0), (-0.1, 0.05), (0, -0.1))]
+        frames = [[a, side, b, *cluster(b, c)] for a, side, b, c in self.TAKE]
+        fit = 'fit_skeleton(take, skeleton: arm, map: { b: ["p", "q", "r"] })'
+        self.assertLess(self.worst_miss(frames, fit, ("a", "side", "b", "p", "q", "r")), 0.02)
 
     def test_signals_serve_as_markers_and_hinges_keep_their_limits(self):
         got = self.numbers(ARM + """let points = { a: (0, 0, 0), b: (0, 1, 0)
