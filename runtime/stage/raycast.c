@@ -2,6 +2,7 @@
 #include "runtime/stage/queries.h"
 
 #include "lang/base/hash.h"
+#include "runtime/math/quat.h"
 #include "runtime/stage/arrangement.h"
 #include "runtime/stage/moulds.h"
 #include "runtime/trace/rays.h"
@@ -96,16 +97,44 @@ static const Target *target_of(Vm *vm, const Node *node) {
 #define COMPONENTS(v)                                                                                                  \
     { &(v).x, &(v).y, &(v).z }
 
+static Hit cast(const World *world, Float3 from, Float3 along) {
+    Hit hit;
+    world_intersect(world, &(Rays){.origin = COMPONENTS(from), .direction = COMPONENTS(along)}, 1, false, &hit);
+    if (hit.look == NO_HIT) hit.distance = INFINITY;
+    return hit;
+}
+
+// A ray can slip between triangles where they meet, and scripts aim at just such places. So three more pass a hair's
+// breadth around it, and if two of those stop well before it does, the second stands for it.
+static Hit cast_closely(const World *world, Vec3 origin, Vec3 direction, Float3 *from, Float3 *along) {
+    const double hair = 2e-6; // as a share of the lengths involved
+    const Vec3 slant = {0.5377, 0.7311, -0.4199}, other = {0.8, -0.6, 0};
+    Vec3 side = vec3_normalize(vec3_cross(direction, fabs(vec3_dot(direction, slant)) < 0.9 ? slant : other));
+    double shift = hair * vec3_length(origin);
+    *from = to_float3(origin);
+    *along = to_float3(direction);
+    Hit hit = cast(world, *from, *along);
+    for (int i = 0, stopped = 0; i < 3; i++) {
+        side = quat_rotate(quat_axis_angle(direction, radians(120)), side);
+        Float3 start = to_float3(vec3_step(origin, side, shift)), way = to_float3(vec3_step(direction, side, hair));
+        Hit beside = cast(world, start, way);
+        if (!(beside.distance > 16 * shift && beside.distance < 0.999f * hit.distance) || ++stopped < 2) continue;
+        *from = start;
+        *along = way;
+        return beside;
+    }
+    return hit;
+}
+
 bool query_raycast(Vm *vm, const Node *node, Vec3 origin, Vec3 direction, Strike *strike) {
     const Target *target = target_of(vm, node);
     *strike = (Strike){0};
     if (!target || !target->arrangement.layer) return target != NULL;
 
     World world = {{target->arrangement.layer}, 1};
-    Float3 from = to_float3(origin), along = to_float3(direction), point, facet, normal;
+    Float3 from, along, point, facet, normal;
     Rays rays = {.origin = COMPONENTS(from), .direction = COMPONENTS(along)};
-    Hit hit;
-    world_intersect(&world, &rays, 1, false, &hit);
+    Hit hit = cast_closely(&world, origin, direction, &from, &along);
     if (hit.look == NO_HIT) return true;
 
     float clearance;
