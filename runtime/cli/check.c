@@ -6,6 +6,7 @@
 
 static bool check_file(const Options *options, const char *path) {
     Session *session = session_create(options);
+    session->studio->holds_simulations = true;
     bool sound = session_stage(session, path);
     if (sound) {
         FrameRange all = {0, stage_frame_count(session->stage) - 1};

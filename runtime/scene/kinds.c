@@ -7,6 +7,7 @@ _Static_assert(COMMON_COUNT <= 64, "Node.present has a bit for each common prope
 
 #define PLACED .is_placed = true
 #define SHAPE PLACED, .traits = TRAIT_GEOMETRY
+#define SIMULATED(more) PLACED, .traits = TRAIT_MEMBER | TRAIT_OWN_MOTION | (more)
 #define LIGHT PLACED, .traits = TRAIT_FIXTURE | TRAIT_LIGHT
 
 const Kind kinds[KIND_COUNT] = {

@@ -35,6 +35,9 @@ enum {
     TRAIT_NAME = 1 << 4,
     TRAIT_MOTION = 1 << 5, // geometry that changes, moves or comes and goes; changing colours do not count
     TRAIT_VOLUME = 1 << 6,
+    TRAIT_PHYSICS = 1 << 7,
+    TRAIT_MEMBER = 1 << 8,   // a Collider or something simulated, with no Physics around it so far
+    TRAIT_HIDDEN = 1 << 9,   // geometry under `visible: false`, which still collides
     TRAIT_LOD = 1 << 13,     // geometry that depends on where the camera is
     TRAIT_OVERLAY = 1 << 14, // its contents are no part of the world, and count as neither geometry nor light
     TRAIT_PER_FRAME = 1 << 15,
@@ -43,8 +46,10 @@ enum {
     TRAIT_OWN_MOTION = 1 << 16,
     TRAIT_OWN_RESHAPING = 1 << 17, // its motion is in its kind's own properties, not only in its place
     TRAIT_OWN_COLORS = 1 << 18,    // it replaces the inherited @color
+    // What a node with `visible: false` keeps.
+    UNSEEN_TRAITS = TRAIT_NAME | TRAIT_PHYSICS | TRAIT_MEMBER | TRAIT_HIDDEN,
     // A `per_frame` may hold anything, but its names are out of reach, and only the stage can tell if it has light.
-    PER_FRAME_TRAITS = (SUBTREE_TRAITS & ~(TRAIT_LIGHT | TRAIT_FILM | TRAIT_NAME)) | TRAIT_OWN_MOTION,
+    PER_FRAME_TRAITS = (SUBTREE_TRAITS & ~(TRAIT_LIGHT | TRAIT_FILM | UNSEEN_TRAITS)) | TRAIT_OWN_MOTION,
 };
 
 struct Kind {

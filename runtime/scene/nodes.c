@@ -84,13 +84,15 @@ static bool settle_instances(Vm *vm, Node *node) {
 static bool settle_traits(Vm *vm, Node *node) {
     const uint32_t seen_through_overlay = TRAIT_OVERLAY | TRAIT_PER_FRAME | TRAIT_NAME | TRAIT_FILM;
     if (node->kind->id == KIND_Overlay) node->traits &= seen_through_overlay | ~(uint32_t)SUBTREE_TRAITS;
+    if (node->kind->id == KIND_Physics) node->traits &= ~(uint32_t)TRAIT_MEMBER;
     if (node->kind->id == KIND_Impostor) node->traits &= ~(uint32_t)(TRAIT_MOTION | TRAIT_LOD);
     if (node->kind->id == KIND_Morph && (node->traits & TRAIT_MOTION)) node->traits |= TRAIT_OWN_MOTION;
     if (node->kind->id == KIND_Instances && !settle_instances(vm, node)) return false;
     if ((node->traits & TRAIT_OWN_MOTION) && (node->traits & TRAIT_GEOMETRY)) node->traits |= TRAIT_MOTION;
     if (!node_has_common(node, Group_visible)) return true;
     Value visible = node_value(node, Group_visible);
-    if (visible.type == TYPE_BOOL && !visible.boolean) node->traits &= TRAIT_NAME;
+    if (visible.type == TYPE_BOOL && !visible.boolean)
+        node->traits = (node->traits & UNSEEN_TRAITS) | (node->traits & TRAIT_GEOMETRY ? TRAIT_HIDDEN : 0);
     if (visible.type != TYPE_SIGNAL || !(node->traits & TRAIT_FILM)) return true;
     return vm_error_at(vm, node_span(node, Group_visible), "a Film cannot come and go with time");
 }

@@ -37,7 +37,7 @@ void pass_name_frame(const Pass *pass, Text *message) {
     double frame = pass->time * pass->fps;
     if (pass->fps > 0 && fabs(frame - round(frame)) < 1e-6)
         text_format(message, " at frame %.0f (%.6g s)", frame, pass->time);
-    else if (pass->fps > 0)
+    else if (pass->fps > 0 || pass->is_simulating)
         text_format(message, " at %.6g s", pass->time);
 }
 
@@ -95,12 +95,22 @@ Vec3 read_vec3(const Context *context, const Node *node, PropertyId id) {
     return read_item(context, node, id, node_value(node, id));
 }
 
+// A transform into the walk's space, as one into `space`. Exact where the two are the same.
+static Affine space_within(const Affine *space, const Affine *transform) {
+    if (hash_bytes(0, space, sizeof *space) == hash_bytes(0, transform, sizeof *transform) ||
+        !isnormal(affine_determinant(space)))
+        return AFFINE_IDENTITY;
+    Affine back = affine_inverse(space);
+    return affine_mul(&back, transform);
+}
+
 Context context_own_space(const Context *context) {
     Context root = *context;
     Affine steadied = context_steadied(context, &context->transform);
     root.eye.to_world = affine_mul(&context->eye.to_world, &steadied);
     root.transform = AFFINE_IDENTITY;
     root.has_drifted = false;
+    if (root.enclosure.physics) root.enclosure.out = space_within(&context->transform, &context->enclosure.out);
     // Rounded, so that the noise in a turning parent's transform does not change the tessellation.
     if (root.detail > 0) root.detail = fmax((float)(root.detail / context_detail_from(context, 1)), FLT_MIN);
     return root;
@@ -176,8 +186,12 @@ static void enter_clock(Context *context, const Node *node) {
 }
 
 bool context_enter(Context *context, const Node *node) {
-    context->moves |= context_node_moves(context, node);
     if (node_has_common(node, Group_visible) && read_frame_number(context, node, Group_visible) == 0) return false;
+    return context_enter_hidden(context, node);
+}
+
+bool context_enter_hidden(Context *context, const Node *node) {
+    context->moves |= context_node_moves(context, node);
     if (node_has_common(node, Group_name)) context->name = node_value(node, Group_name).string;
     if (node->kind->id == KIND_Retimed) enter_clock(context, node);
     if (node_is_transformed(node)) enter_placement(context, node);
@@ -187,6 +201,10 @@ bool context_enter(Context *context, const Node *node) {
         context->paint.material = node_value(node, Group_material).node;
         context->paint.material_clock = context->clock;
     }
+    if (node->kind->id == KIND_Physics)
+        context->enclosure = (Enclosure){node, 0, context->time, context->frame_time, context->transform};
+    else if (context->enclosure.physics)
+        context->enclosure.path = lab_path_to(context->enclosure.path, node);
     if (!context->pass->is_sample) enter_colors(context, node);
     return !context->pass->failed;
 }

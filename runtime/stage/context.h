@@ -1,6 +1,7 @@
 // Where a walk down the tree has got to: the transform, clock and paint in force, and the properties' values there.
 #pragma once
 
+#include "lang/base/hash.h"
 #include "runtime/render/badge.h"
 #include "runtime/scene/property.h"
 #include "runtime/stage/studio.h"
@@ -16,8 +17,9 @@ typedef struct {
     // A sample is a walk at another time within a frame's shutter. It has no colours, and reports no errors: where it
     // slips, it takes what the frame itself has.
     bool is_sample, has_slipped;
-    bool has_used_eye; // a Lod has chosen by it
-    size_t mark;       // of the graph's temporaries, which live as long as the pass
+    bool is_simulating; // it reads the scene for a step of a simulation, and its errors tell the time
+    bool has_used_eye;  // a Lod has chosen by it
+    size_t mark;        // of the graph's temporaries, which live as long as the pass
 } Pass;
 
 // What a shape inherits. The scalars read the scene's time, whatever clock they were written under.
@@ -37,6 +39,16 @@ typedef struct {
     struct LodSites *sites;
 } Eye;
 
+// The Physics around a walk, for lab.h.
+typedef struct {
+    const Node *physics; // NULL if there is none
+    uint64_t path;       // from it to here
+    double time, frame_time;
+    Affine out; // from its space to the one where the walk began
+} Enclosure;
+
+static inline uint64_t lab_path_to(uint64_t path, const Node *child) { return hash_pointer(path, child); }
+
 typedef struct {
     Pass *pass;
     Affine transform;  // into the space where the walk began
@@ -53,6 +65,7 @@ typedef struct {
     Affine steadying;
     bool moves; // a node on the way here moves, changes or comes and goes
     Eye eye;
+    Enclosure enclosure;
 } Context;
 
 // Starts a pass, and gives the context at its root.
@@ -94,6 +107,8 @@ static inline double context_detail_from(const Context *context, double detail) 
 
 // Turns the parent's context into the node's own. False if the node is hidden, or on an error.
 bool context_enter(Context *context, const Node *node);
+// The same, whether it is hidden or not.
+bool context_enter_hidden(Context *context, const Node *node);
 // The same context, with its own space as the one where the walk begins.
 Context context_own_space(const Context *context);
 // Puts the context's clock in place of time.

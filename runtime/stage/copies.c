@@ -39,6 +39,7 @@ static void walk_posed(Context *context, const Pose *pose, Visitor *visitor) {
         Context outer = *context;
         if (!context_enter(context, node)) return;
         context->transform = outer.transform;
+        if (node->kind->id == KIND_Physics) context->enclosure.out = outer.transform;
         context->has_drifted = outer.has_drifted;
         context->steadying = outer.steadying;
         if (level == pose->carried) break;

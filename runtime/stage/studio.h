@@ -17,6 +17,7 @@ typedef struct Studio {
     TextureFiles textures;
     size_t per_frame_calls;   // functions of `per_frame` that are running, in the middle of a walk
     size_t per_frame_nesting; // levels of nodes above the `per_frame` that is being expanded
+    bool holds_simulations;   // they are set up, and so checked, but stay in their first state
 } Studio;
 
 // Borrows the pool.
