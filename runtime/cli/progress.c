@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #define REDRAW_SECONDS 0.1
+#define LONG_RUN_SECONDS 0.5
 #define CLEAR_TO_END "\033[K"
 enum { BAR_WIDTH = 24 };
 
@@ -25,18 +26,13 @@ static void add_duration(Text *line, double seconds) {
         text_format(line, "%ld s", whole);
 }
 
-void progress_update(Progress *progress, size_t frames_done, double share) {
-    if (!progress->on) return;
-    double now = clock_seconds();
-    if (now - progress->drawn < REDRAW_SECONDS) return;
-    double done = ((double)frames_done + share) / (double)progress->frame_count;
-    double elapsed = now - progress->started;
-
+static void draw(Progress *progress, double done, double since, const char *label) {
+    double now = clock_seconds(), elapsed = now - since;
     Text line = {0};
     text_add(&line, "[");
     for (int i = 1; i <= BAR_WIDTH; i++) text_add(&line, i <= done * BAR_WIDTH ? "=" : " ");
     text_format(&line, "] %3d%%", (int)(100 * done));
-    if (progress->frame_count > 1) text_format(&line, "  frame %zu of %zu", frames_done + 1, progress->frame_count);
+    text_add(&line, label);
     if (done > 0 && elapsed >= REDRAW_SECONDS) {
         text_add(&line, "  ");
         add_duration(&line, elapsed * (1 - done) / done);
@@ -47,6 +43,24 @@ void progress_update(Progress *progress, size_t frames_done, double share) {
     text_free(&line);
     progress->drawn = now;
     progress->visible = true;
+}
+
+static bool is_due(const Progress *progress) {
+    return progress->on && clock_seconds() - progress->drawn >= REDRAW_SECONDS;
+}
+
+void progress_update(Progress *progress, size_t frames_done, double share) {
+    if (!is_due(progress)) return;
+    char label[64] = "";
+    if (progress->frame_count > 1)
+        snprintf(label, sizeof label, "  frame %zu of %zu", frames_done + 1, progress->frame_count);
+    draw(progress, ((double)frames_done + share) / (double)progress->frame_count, progress->started, label);
+}
+
+void progress_simulate(Progress *progress, size_t done, size_t wanted) {
+    if (done == 1) progress->simulating = clock_seconds();
+    if (is_due(progress) && clock_seconds() - progress->simulating >= LONG_RUN_SECONDS)
+        draw(progress, (double)done / (double)wanted, progress->simulating, "  simulating");
 }
 
 void progress_hide(Progress *progress) {

@@ -22,11 +22,20 @@ static void print_line(void *context, const char *line, size_t length) {
     fputc('\n', session->printed);
 }
 
+static bool watch_step(void *context, size_t done, size_t wanted) {
+    Session *session = context;
+    progress_simulate(&session->progress, done, wanted);
+    return !interrupt_signal;
+}
+
 Session *session_create(const Options *options) {
     Session *session = mem_zeroed(1, sizeof *session);
     session->loader = (Loader){.sources = &session->sources, .diags = &session->diags, .limits = &options->limits};
     session->pool = pool_create(options->threads);
-    session->studio = studio_create(session->pool);
+    char *folder = cache_default_folder();
+    session->cache = cache_create(folder, options->limits.most[LIMIT_CACHE]);
+    free(folder);
+    session->studio = studio_create(session->pool, session->cache, (Watcher){watch_step, session});
     session->nodes = stage_nodes();
     session->printed = stdout;
     session->vm = vm_create(&(Host){
@@ -55,6 +64,7 @@ void session_destroy(Session *session) {
     value_release(session->vm, session->scene);
     studio_destroy(session->studio, session->vm);
     vm_destroy(session->vm);
+    cache_destroy(session->cache);
     pool_destroy(session->pool);
     loader_free(&session->loader);
     map_free(&session->shown_warnings);

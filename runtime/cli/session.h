@@ -16,6 +16,7 @@ typedef struct {
     Map shown_warnings;
     Loader loader;
     Pool *pool;
+    Cache *cache;
     Studio *studio;
     NodeApi nodes;
     Vm *vm;

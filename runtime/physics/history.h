@@ -8,8 +8,6 @@
 
 #include <stdint.h>
 
-typedef ARRAY(unsigned char) Bytes;
-
 void bytes_append(Bytes *bytes, const void *data, size_t length);
 
 // A function that gives false has left the reason with its owner.
@@ -34,7 +32,7 @@ typedef struct {
     size_t checkpoint_stride; // in steps
 } Simulation;
 
-// Hears of each step that is computed. Giving false stops the work, which then fails.
+// Hears of each step that is computed. Giving false stops the work, which then fails with no reason recorded.
 typedef struct {
     bool (*step)(void *context, size_t done, size_t wanted);
     void *context;

@@ -1,9 +1,11 @@
 #include "runtime/stage/studio.h"
 
-Studio *studio_create(Pool *pool) {
+Studio *studio_create(Pool *pool, Cache *cache, Watcher watcher) {
     Studio *studio = mem_alloc(1, sizeof *studio);
     *studio = (Studio){.pool = pool, .tracer = tracer_create(pool_size(pool)), .tapes = tapes_create()};
     studio->fonts = fonts_create();
+    studio->cache = cache;
+    studio->watcher = watcher;
     return studio;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/geometry/font.h"
+#include "runtime/physics/history.h"
 #include "runtime/signal/tape.h"
 #include "runtime/stage/assets.h"
 #include "runtime/stage/texture_files.h"
@@ -13,6 +14,8 @@ typedef struct Studio {
     Tracer *tracer;
     Tapes *tapes;
     Fonts *fonts;
+    Cache *cache;
+    Watcher watcher; // for every History. When it stops one, the run has been interrupted and no error is shown
     Assets assets;
     TextureFiles textures;
     size_t per_frame_calls;   // functions of `per_frame` that are running, in the middle of a walk
@@ -20,7 +23,7 @@ typedef struct Studio {
     bool holds_simulations;   // they are set up, and so checked, but stay in their first state
 } Studio;
 
-// Borrows the pool.
-Studio *studio_create(Pool *pool);
+// Borrows the pool and the cache.
+Studio *studio_create(Pool *pool, Cache *cache, Watcher watcher);
 // The studio holds values of the VM that used it, so it goes first. `vm` is NULL if there was none.
 void studio_destroy(Studio *studio, Vm *vm);

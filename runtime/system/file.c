@@ -135,6 +135,10 @@ static int open_temporary_beside(const char *path, char **temporary) {
     }
 }
 
+bool atomic_is_temporary(const char *name) {
+    return strncmp(name, ".anim-", strlen(".anim-")) == 0 && strcmp(path_extension(name), ".tmp") == 0;
+}
+
 bool atomic_check(const char *path) {
     Target target;
     if (!inspect_target(path, &target)) return false;

@@ -26,5 +26,7 @@ bool atomic_open(AtomicFile *file, const char *path);
 // Gives the file its name. On failure, which includes any earlier failed write to the stream, sets errno and removes
 // it, leaving any older file of that name untouched.
 bool atomic_commit(AtomicFile *file);
+// Whether a file's name is one that atomic_open gives to what is unfinished.
+bool atomic_is_temporary(const char *name);
 // Leaves errno as it is.
 void atomic_abandon(AtomicFile *file);
