@@ -1,6 +1,7 @@
 // The rules that tie a node's properties to each other.
 #include "runtime/scene/validate.h"
 
+#include "runtime/scene/membership.h"
 #include "runtime/scene/property.h"
 #include "runtime/vm/collections.h"
 #include "runtime/vm/vm.h"
@@ -208,7 +209,7 @@ static bool check_joint(Vm *vm, const Node *node) {
 }
 
 bool validate_node(Vm *vm, const Node *node) {
-    if (!check_required(vm, node) || !check_turning(vm, node)) return false;
+    if (!check_required(vm, node) || !check_turning(vm, node) || !check_membership(vm, node)) return false;
     if (!check_no_volume(vm, node, Group_deform) || !check_no_volume(vm, node, Group_displace)) return false;
     switch (node->kind->id) {
     case KIND_Film: return check_film(vm, node);

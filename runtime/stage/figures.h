@@ -14,5 +14,7 @@ typedef struct {
 // Adds the node's own shape and all beneath it, with its `deform`, in the space where the walk began. `context` is the
 // node's own. Shapes with `visible: false` count. Errors go to the pass.
 void figures_add(Figures *figures, const Context *context, const Node *node);
+// Whether they may be different at another time, in the space of the node's parent.
+bool figures_move(const Context *context, const Node *node);
 // Leaves it empty.
 void figures_free(Figures *figures);

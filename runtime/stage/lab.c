@@ -28,12 +28,18 @@ static void note_name(Member *member, const Node *node) {
     if (node_has_common(node, Group_name)) member->name = node_value(node, Group_name).string;
 }
 
+static bool has_moving_place(const Node *node) {
+    for (PropertyId id = Group_translate; id <= Group_up; id++)
+        if (node_has_common(node, id) && value_is_animated(node_value(node, id))) return true;
+    return false;
+}
+
 static void add_ancestors(Member *member, const Trail *trail) {
     if (!trail) return;
     add_ancestors(member, trail->outer);
     array_push(&member->ancestors, trail->node);
     note_name(member, trail->node);
-    member->is_carried |= (trail->node->traits & TRAIT_OWN_MOTION) != 0;
+    member->is_carried |= has_moving_place(trail->node);
 }
 
 // A node that one parent lists twice is in the same place twice, and counts once.
@@ -123,7 +129,7 @@ static bool meet(const Context *context, const Node *node, uint64_t path, Meetin
     const Enclosure *enclosure = &context->enclosure;
     Lab *lab = enclosure->physics ? lab_of(context->pass->vm, enclosure->physics) : NULL;
     const MapEntry *entry = lab ? map_find(&lab->by_path, path) : NULL;
-    if (!entry) return pass_error(context->pass, node->span, "a %s must be inside a `Physics`", node->kind->name);
+    if (!entry) return pass_error(context->pass, node->span, "`%s` must be inside a `Physics`", node->kind->name);
     if (context->pass->failed || !lab_check_time(lab, enclosure->time)) return lab_fail(context->pass);
     *meeting =
         (Meeting){lab, &lab->members.items[entry->number], enclosure->time, enclosure->frame_time, enclosure->out};

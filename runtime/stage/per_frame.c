@@ -1,6 +1,7 @@
 #include "runtime/stage/per_frame.h"
 
 #include "lang/base/hash.h"
+#include "runtime/scene/membership.h"
 #include "runtime/scene/subtree.h"
 
 // A tree's summary, counting the contents of the `per_frame` nodes in it.
@@ -68,8 +69,11 @@ static bool call_function(Vm *vm, const Node *node, double time, Value *root) {
     if (!vm_call(vm, node_value(node, PerFrame_function), (Value[]){value_number(time)}, 1, &given)) return false;
     bool ok = subtree_of(vm, given, node->span, root);
     value_release(vm, given);
-    if (!ok || !(root->node->traits & TRAIT_FILM)) return ok;
+    if (!ok) return false;
+    bool is_whole = check_no_loose_member(vm, root->node);
+    if (is_whole && !(root->node->traits & TRAIT_FILM)) return true;
     value_release(vm, *root);
+    if (!is_whole) return false;
     vm_error_at(vm, node->span, "a Film cannot be inside `per_frame`");
     return diag_hint(vm->host.diags, "its settings hold for every frame, so put it outside");
 }

@@ -1,5 +1,6 @@
 #include "runtime/stage/stage.h"
 
+#include "runtime/scene/membership.h"
 #include "runtime/stage/arrangement.h"
 #include "runtime/stage/film.h"
 #include "runtime/stage/fixtures.h"
@@ -48,7 +49,8 @@ Stage *stage_create(Vm *vm, Node *scene) {
     stage->vm = vm;
     stage->scene = value_retain(value_of(&scene->object)).node;
     count_uses(scene, &stage->uses);
-    if (film_read(vm, scene, &stage->snapshot.film) && choose_light(stage)) return stage;
+    if (check_no_loose_member(vm, scene) && film_read(vm, scene, &stage->snapshot.film) && choose_light(stage))
+        return stage;
     stage_destroy(stage);
     return NULL;
 }
