@@ -35,6 +35,7 @@ PACKAGES := \
     test:python3:$(PYTHON) \
     bench:assimp-utils:assimp \
     bench:lua5.4:lua5.4 \
+    bench:blender:blender \
     lint:clang-format:clang-format \
     lint:clang-tidy:clang-tidy \
     lint:flake8:flake8 \
