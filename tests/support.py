@@ -6,6 +6,7 @@
             self.assertClose(image.mean(), 0.5, 1e-6)
 """
 
+import atexit
 import math
 import os
 import struct
@@ -18,6 +19,8 @@ from pathlib import Path
 PROJECT = Path(__file__).resolve().parent.parent
 TIMEOUT = 120  # seconds; only a hang takes this long, even under the sanitizers
 SANITIZER_STATUS = 99  # their own default, 1, would pass for an error in a script
+CACHE_HOME = tempfile.TemporaryDirectory(prefix="anim-cache-")  # in place of the user's, for one run of the tests
+atexit.register(CACHE_HOME.cleanup)
 
 # Film settings under which a pixel is an unbiased estimate of radiance.
 EXACT = 'filter: "box", clamp: 0, tolerance: 0, tonemap: "none"'
@@ -41,7 +44,7 @@ def environment(**changes):
     """The caller's environment, less what would change anim's behaviour."""
     kept = {name: value for name, value in os.environ.items() if name not in ("ANIM_PATH", "NO_COLOR")}
     status = f"exitcode={SANITIZER_STATUS}"
-    return {**kept, "TERM": "xterm", "ANIM_DENOISER": "builtin", "ASAN_OPTIONS": status,
+    return {**kept, "XDG_CACHE_HOME": CACHE_HOME.name, "TERM": "xterm", "ANIM_DENOISER": "builtin", "ASAN_OPTIONS": status,
             "UBSAN_OPTIONS": f"{status}:print_stacktrace=1", **changes}
 
 

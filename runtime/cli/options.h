@@ -10,6 +10,7 @@ typedef enum {
     FLAGS_SOURCE = 1 << 0, // for commands that read a script
     FLAGS_SCRIPT = 1 << 1, // for those that also run it
     FLAGS_RENDER = 1 << 2,
+    FLAGS_PROGRESS = 1 << 3,
 } FlagGroup;
 
 // The arguments that a command takes.

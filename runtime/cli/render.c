@@ -196,6 +196,6 @@ const Command render_command = {
     .summary = "render a script to a picture, or to numbered frames",
     .details = "Renders a script and prints where the result is. Unless -o says otherwise, NAME.anim gives NAME.png,\n"
                "or NAME/####.png if it is an animation, in the current folder.",
-    .syntax = {.operand = "FILE", .flags = FLAGS_SOURCE | FLAGS_SCRIPT | FLAGS_RENDER},
+    .syntax = {.operand = "FILE", .flags = FLAGS_SOURCE | FLAGS_SCRIPT | FLAGS_RENDER | FLAGS_PROGRESS},
     .run = render,
 };

@@ -1,5 +1,6 @@
 #include "runtime/io/gltf_buffers.h"
 
+#include "lang/base/hash.h"
 #include "runtime/io/companion.h"
 #include "runtime/system/file.h"
 
@@ -123,6 +124,8 @@ static uint8_t *read_buffer_file(GltfObject buffer, const char *path, size_t *le
         if (gltf_spend(buffer.gltf, (double)file.st_size)) bytes = file_read(path, (size_t)file.st_size, length);
     }
     if (!bytes) gltf_problem(buffer, "`%s`: %s", path, strerror(errno));
+    ModelReading *reading = buffer.gltf->reading;
+    if (bytes) reading->buffers_digest = hash_bytes(reading->buffers_digest, bytes, *length);
     return (uint8_t *)bytes;
 }
 

@@ -113,6 +113,7 @@ typedef struct {
     Model model;              // for model_free, after failure too
     Text problem;             // after failure: a clause such as "line 12: a face uses vertex 90, but there are 8"
     Text warnings;            // a clause on each line, about what was read but is doubtful
+    uint64_t buffers_digest;  // of the other files that its shapes and motions came from
     double refused_triangles; // not 0 if the problem is that there are more than most_triangles
 } ModelReading;
 

@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     const ExternClass *class;
     void *data;
-    uint64_t digest; // two externs of one class and digest are the same function
+    uint64_t digest; // two externs of one class and digest are the same function, in any run
     int argument_count, result_count;
     size_t resolution; // for a picture its texels, and otherwise 0: about how many samples it takes to miss nothing
 } Extern;

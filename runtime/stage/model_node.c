@@ -25,7 +25,16 @@ static void mesh_value_destroy(Vm *vm, Opaque *opaque) {
     mesh_destroy(mesh);
 }
 
-static const OpaqueClass mesh_class = {.name = "mesh", .destroy = mesh_value_destroy};
+static uint64_t mesh_value_digest(const Opaque *opaque) {
+    const Mesh *mesh = ((const MeshValue *)opaque)->mesh;
+    uint64_t digest = hash_bytes(0, mesh->triangles, mesh->triangle_count * sizeof(Triangle));
+    digest = hash_bytes(digest, mesh->points, mesh->point_count * sizeof(Float3));
+    digest = hash_bytes(digest, mesh->normals, mesh->normals ? mesh->point_count * sizeof(Float3) : 0);
+    digest = hash_bytes(digest, mesh->colors, mesh->colors ? mesh->point_count * sizeof(Float3) : 0);
+    return hash_bytes(digest, mesh->uvs, mesh->uvs ? mesh->point_count * sizeof(Float2) : 0);
+}
+
+static const OpaqueClass mesh_class = {.name = "mesh", .destroy = mesh_value_destroy, .digest = mesh_value_digest};
 
 Solid *model_part_solid(const Context *context, const Node *node) {
     const Mesh *mesh = ((MeshValue *)node_value(node, ModelPart_mesh).opaque)->mesh;
@@ -91,6 +100,7 @@ static ModelFile *model_file_read(Vm *vm, const char *path, Span span) {
     reading.bytes = bytes;
     ModelFile *file = NULL;
     if (model_read(&reading)) {
+        vm->files_digest = hash_mix(vm->files_digest, reading.buffers_digest);
         file = model_file_create(vm, &reading);
     } else {
         vm_file_error(vm, path, span, text_chars(&reading.problem));

@@ -57,8 +57,13 @@ static bool motion_field(Vm *vm, const Opaque *opaque, const String *name, Value
     return diag_hint(vm->host.diags, "it has `duration`, `joints` and `skeleton`");
 }
 
-static const OpaqueClass motion_class = {
-    .name = "motion", .destroy = destroy_motion, .describe = describe_motion, .field = motion_field};
+static uint64_t motion_digest(const Opaque *self) { return ((const MotionValue *)self)->movement->digest; }
+
+static const OpaqueClass motion_class = {.name = "motion",
+                                         .destroy = destroy_motion,
+                                         .describe = describe_motion,
+                                         .field = motion_field,
+                                         .digest = motion_digest};
 
 bool value_is_motion(Value value) { return value.type == TYPE_OPAQUE && value.opaque->class == &motion_class; }
 

@@ -236,7 +236,9 @@ static void poser_value_destroy(Vm *vm, Opaque *self) {
     poser_release(((PoserValue *)self)->poser);
 }
 
-static const OpaqueClass poser_class = {.name = "poser", .destroy = poser_value_destroy};
+static uint64_t poser_value_digest(const Opaque *self) { return ((const PoserValue *)self)->poser->digest; }
+
+static const OpaqueClass poser_class = {.name = "poser", .destroy = poser_value_destroy, .digest = poser_value_digest};
 
 bool poser_create(Vm *vm, const Skeleton *skeleton, const Movement *motion, bool motion_varies, Value reach,
                   Value *out) {

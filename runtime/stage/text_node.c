@@ -2,7 +2,10 @@
 
 #include "lang/base/hash.h"
 #include "runtime/geometry/lettering.h"
+#include "runtime/system/file.h"
 #include "runtime/vm/files.h"
+
+#include <sys/stat.h>
 
 static const char DAMAGED[] = "it is damaged, or is not a font with outlines";
 
@@ -75,15 +78,35 @@ static Solid *find_or_build(const Context *context, const Node *node, const char
     return NULL;
 }
 
+static const char *font_name_of(const Node *node) {
+    Value font = node_value(node, Text_font);
+    return font.type == TYPE_STRING ? font.string->chars : DEFAULT_FAMILY;
+}
+
+uint64_t text_font_digest(Vm *vm, const Node *node) {
+    const char *name = font_name_of(node);
+    char *path = names_a_file(name) ? vm_file_path(vm, node_value(node, Text_font).string) : NULL;
+    Text hint = {0};
+    FontFile file = path ? (FontFile){path, 0} : fonts_find(vm->host.studio->fonts, name, &hint);
+    struct stat status;
+    bool is_ordinary = file.path && stat(file.path, &status) == 0 && S_ISREG(status.st_mode);
+    size_t length;
+    char *bytes = is_ordinary ? file_read(file.path, (size_t)vm->host.limits->most[LIMIT_MEMORY], &length) : NULL;
+    uint64_t digest = bytes ? hash_bytes(0, bytes, length) : 0;
+    free(bytes);
+    free(path);
+    text_free(&hint);
+    return digest;
+}
+
 Solid *text_node_solid(const Context *context, const Node *node, Vec3 *size) {
     Context frame = context_of_frame(context);
     bool has_depth = read_number(&frame, node, Text_depth) > 0;
     *size = read_vec3(context, node, Text_size);
     if (has_depth) size->z = read_number(context, node, Text_depth);
 
-    Value font = node_value(node, Text_font);
-    const char *name = font.type == TYPE_STRING ? font.string->chars : DEFAULT_FAMILY;
-    char *path = names_a_file(name) ? vm_file_path(context->pass->vm, font.string) : NULL;
+    const char *name = font_name_of(node);
+    char *path = names_a_file(name) ? vm_file_path(context->pass->vm, node_value(node, Text_font).string) : NULL;
     Solid *solid = find_or_build(context, node, path ? path : name, path != NULL, has_depth);
     free(path);
     return solid && solid_triangles(solid) ? solid : NULL;

@@ -1,5 +1,6 @@
 #include "runtime/vm/files.h"
 
+#include "lang/base/hash.h"
 #include "lang/base/suggest.h"
 #include "runtime/system/file.h"
 #include "runtime/system/path.h"
@@ -48,7 +49,10 @@ char *vm_file_read(Vm *vm, const char *path, Span span, size_t *length) {
         return NULL;
     }
     char *bytes = file_read(path, (size_t)vm->host.limits->most[LIMIT_MEMORY], length);
-    if (bytes) return bytes;
+    if (bytes) {
+        vm->files_digest = hash_bytes(vm->files_digest, bytes, *length);
+        return bytes;
+    }
     int error = errno;
     vm_file_error(vm, path, span, strerror(error));
     if (error == ENOENT) hint_at_similar_name(vm, path);

@@ -49,6 +49,7 @@ int string_compare(const String *a, const String *b) {
 void *opaque_create(Vm *vm, Type type, const OpaqueClass *class, size_t size) {
     Opaque *opaque = object_create_zeroed(vm, type, size);
     opaque->size = (uint32_t)size;
+    opaque->serial = vm->opaques++;
     opaque->class = class;
     return opaque;
 }

@@ -77,11 +77,14 @@ typedef struct {
     // The rest are optional. `field` gives false, with an error, if there is no such field.
     void (*describe)(const Opaque *self, Text *out);
     bool (*field)(Vm *vm, const Opaque *self, const String *name, Value *out);
+    // The same for objects that are alike, in any run.
+    uint64_t (*digest)(const Opaque *self);
 } OpaqueClass;
 
 struct Opaque {
     Object object;
     uint32_t size;
+    uint32_t serial; // how many the VM had made before it
     const OpaqueClass *class;
 };
 

@@ -33,7 +33,9 @@ bool vm_run(Vm *vm, const Source *source, Value *scene) {
     Module *module = module_load(vm, source, ROLE_SCENE);
     if (!module) return false;
     vm->interpreter->main = module->program;
-    return overrides_check(vm, module->program) && module_run(vm, module, scene);
+    bool ok = overrides_check(vm, module->program) && module_run(vm, module, scene);
+    vm->script_opaques = vm->opaques;
+    return ok;
 }
 
 bool vm_eval(Vm *vm, const Source *source, Value *result) {

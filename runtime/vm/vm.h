@@ -40,6 +40,9 @@ struct Vm {
     Span origins[INPUT_COUNT]; // where each input came into the signals that were last read
     ARRAY(Object *) dying;     // object_destroy's work list
     int nodes_printing;        // nodes that value_print is inside
+    uint32_t opaques;          // made so far
+    uint32_t script_opaques;   // made by the end of vm_run; 0 until then
+    uint64_t files_digest;     // of the contents of the files that have been read, besides sources
     struct Interpreter *interpreter;
 };
 

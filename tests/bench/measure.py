@@ -55,9 +55,10 @@ class Bench:
 
     def run_once(self, *command: object, status: int = 0) -> Run:
         words = [str(word) for word in command]
-        with tempfile.TemporaryFile("w+", errors="replace") as log:
+        with tempfile.TemporaryFile("w+", errors="replace") as log, tempfile.TemporaryDirectory() as cache:
             start = time.perf_counter()
-            process = subprocess.Popen(words, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            process = subprocess.Popen(words, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                                       env={**os.environ, "XDG_CACHE_HOME": cache})
             _, ending, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - start
             process.returncode = os.waitstatus_to_exitcode(ending)
