@@ -6,8 +6,9 @@
 
 static bool check_file(const Options *options, const char *path) {
     Session *session = session_create(options);
-    session->studio->holds_simulations = true;
     bool sound = session_stage(session, path);
+    // Only now, so that what the script itself asks of a simulation has its true answer.
+    session->studio->holds_simulations = true;
     if (sound) {
         FrameRange all = {0, stage_frame_count(session->stage) - 1};
         sound = session_check_frames(session, &(Frames){.items = &all, .count = 1}, SECONDS_FOR_FRAMES);
