@@ -44,8 +44,8 @@ def environment(**changes):
     """The caller's environment, less what would change anim's behaviour."""
     kept = {name: value for name, value in os.environ.items() if name not in ("ANIM_PATH", "NO_COLOR")}
     status = f"exitcode={SANITIZER_STATUS}"
-    return {**kept, "XDG_CACHE_HOME": CACHE_HOME.name, "TERM": "xterm", "ANIM_DENOISER": "builtin", "ASAN_OPTIONS": status,
-            "UBSAN_OPTIONS": f"{status}:print_stacktrace=1", **changes}
+    return {**kept, "XDG_CACHE_HOME": CACHE_HOME.name, "TERM": "xterm", "ANIM_DENOISER": "builtin",
+            "ASAN_OPTIONS": status, "UBSAN_OPTIONS": f"{status}:print_stacktrace=1", **changes}
 
 
 def run_anim(arguments, folder, stdin="", env=None, **options):
