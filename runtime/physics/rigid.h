@@ -34,7 +34,7 @@ typedef struct {
     Vec3 anchor;       // the pivot of a ball or hinge; where a spring is tied to `second`
     Vec3 first_anchor; // where a spring is tied to `first`
     Vec3 axis;         // of a hinge or slider, and the middle of a ball's cone; of any length but zero
-    // A hinge's angle (within pi either way) or a slider's travel, from 0 at the start; a spring's length; for a ball,
+    // A hinge's angle or a slider's travel, from 0 at the start; a spring's length; for a ball,
     // `high` is how far `axis` may swing.
     bool has_limits;
     double low, high;
