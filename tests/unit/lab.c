@@ -191,6 +191,19 @@ static void a_moving_collider_has_both_ends_of_the_step(void **state) {
     }
 }
 
+static void a_collider_follows_its_rig(void **state) {
+    open_lab(*state, "Physics { rate: 1, Collider { Rig { motion: { arm: rotate_z(90 * time) }\n"
+                     "skeleton: Joint { name: \"arm\", tip: (0, 1, 0), Capsule { translate: (0, 3, 0) } }\n"
+                     "Box { visible: false, translate: (0, 1, 0), detail: 2 } } } }");
+    const Obstacle *list = obstacles_at(*state, 0, 2), *rider = &list[list[0].after.form == FIGURE_MESH];
+    assert_int_equal(rider->after.form, FIGURE_CAPSULE);
+    assert_near(rider->before.place.origin, 0, 3, 0);
+    assert_near(rider->after.place.origin, -3, 0, 0);
+    const Obstacle *skin = &list[rider == list];
+    Vec3 before = placed_point(&skin->before, 0);
+    assert_near(placed_point(&skin->after, 0), -before.y, before.x, before.z);
+}
+
 static void hidden_shapes_collide_and_absent_ones_do_not(void **state) {
     open_lab(*state, "Physics { rate: 10, Collider { visible: false, Sphere {} }\n"
                      "Collider { Group { Box { visible: false, translate: (time, 0, 0) } } }\n"
@@ -240,6 +253,7 @@ int main(void) {
         TEST(primitives_keep_their_exact_forms),
         TEST(other_shapes_are_meshes_of_the_right_volume),
         TEST(a_moving_collider_has_both_ends_of_the_step),
+        TEST(a_collider_follows_its_rig),
         TEST(hidden_shapes_collide_and_absent_ones_do_not),
         TEST(gravity_and_wind_are_those_of_the_steps_middle),
         TEST(wind_varies_with_place_and_time),
