@@ -70,6 +70,27 @@ static bool answer_raycast(Vm *vm, const Node *node, const Value *args, Value *r
     return true;
 }
 
+static Value impact_value(Vm *vm, const Impact *impact) {
+    Value result = record_create(vm, 5);
+    String *other = impact->other->name;
+    record_set_chars(vm, result.record, "time", value_number(impact->time));
+    record_set_chars(vm, result.record, "point", vector_value(impact->point));
+    record_set_chars(vm, result.record, "normal", vector_value(impact->normal));
+    record_set_chars(vm, result.record, "speed", value_number(impact->speed));
+    record_set_chars(vm, result.record, "other", other ? value_retain(value_of(&other->object)) : value_nil());
+    return result;
+}
+
+static bool builtin_impacts(Vm *vm, const Value *args, Value *result) {
+    if (isnan(args[2].number)) return vm_error_at(vm, vm_argument_span(vm, 2), "`until` is NaN");
+    Impacts impacts = {0};
+    bool ok = query_impacts(vm, args[0].node, args[1].string, args[2].number, &impacts);
+    Value list = list_create(vm, ok ? impacts.count : 0);
+    for (size_t i = 0; ok && i < impacts.count; i++) ok = list_push(vm, list.list, impact_value(vm, &impacts.items[i]));
+    array_free(&impacts);
+    return give_if(vm, ok, result, list);
+}
+
 typedef bool Answer(Vm *vm, const Node *node, const Value *args, Value *result);
 
 static bool ask(Vm *vm, Answer *answer, const Value *args, Value *result) {

@@ -4,6 +4,7 @@
 #include "runtime/cli/save.h"
 #include "runtime/cli/session.h"
 #include "runtime/render/composite.h"
+#include "runtime/signal/reentry.h"
 #include "runtime/system/usage.h"
 
 #include <inttypes.h>
@@ -134,7 +135,8 @@ static bool render_frame(Job *job, int frame) {
     job->stats.build_seconds += clock_seconds() - start;
     session_report(job->session);
     fflush(job->session->printed);
-    return snapshot && draw(job, snapshot) && output_submit(job->output, frame, composite_has_tones(snapshot));
+    return snapshot && draw(job, snapshot) && !graph_failed(job->session->vm->graph) &&
+           output_submit(job->output, frame, composite_has_tones(snapshot));
 }
 
 static bool render_frames(Job *job) {

@@ -1,6 +1,7 @@
 // The rules that tie a node's properties to each other.
 #include "runtime/scene/validate.h"
 
+#include "runtime/scene/body_rules.h"
 #include "runtime/scene/membership.h"
 #include "runtime/scene/property.h"
 #include "runtime/vm/collections.h"
@@ -212,6 +213,8 @@ bool validate_node(Vm *vm, const Node *node) {
     if (!check_required(vm, node) || !check_turning(vm, node) || !check_membership(vm, node)) return false;
     if (!check_no_volume(vm, node, Group_deform) || !check_no_volume(vm, node, Group_displace)) return false;
     switch (node->kind->id) {
+    case KIND_Body: return check_body(vm, node);
+    case KIND_Link: return check_not_zero(vm, node, Link_axis) && check_link(vm, node);
     case KIND_Film: return check_film(vm, node);
     case KIND_Sun: return check_not_zero(vm, node, Sun_direction);
     case KIND_Instances: return check_instances(vm, node);

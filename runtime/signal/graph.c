@@ -7,6 +7,7 @@ enum { TERMS_PER_SLAB = 512, FIRST_BUCKET_COUNT = 256, OPERANDS_PER_NODE = 8 };
 
 Graph *graph_create(size_t most_nodes) {
     Graph *graph = mem_zeroed(1, sizeof *graph);
+    mutex_init_nesting(&graph->lock);
     graph->most_nodes = most_nodes;
     graph->bucket_count = FIRST_BUCKET_COUNT;
     graph->buckets = mem_zeroed(graph->bucket_count, sizeof(Term *));
@@ -92,6 +93,7 @@ void graph_destroy(Graph *graph) {
     array_free(&graph->temporaries);
     array_free(&graph->frames);
     array_free(&graph->values);
+    mutex_destroy(&graph->lock);
     free(graph->buckets);
     free(graph);
 }

@@ -4,6 +4,7 @@
 #include "lang/base/arena.h"
 #include "lang/base/array.h"
 #include "runtime/signal/wide.h"
+#include "runtime/system/thread.h"
 
 // What a node does: a ScalarOp, or one of these. The comments give the operands.
 enum {
@@ -59,6 +60,8 @@ struct Graph {
     Term **buckets;
     size_t bucket_count, size, most_nodes;
     bool overflowed;
+    bool failed; // this and the lock are reentry.h's
+    Mutex lock;
     ARRAY(Term *) temporaries;
 
     // An extern may start a walk in the middle of another, which then carries on above it on these stacks.

@@ -1,5 +1,7 @@
 #include "runtime/stage/context.h"
 
+#include "runtime/signal/reentry.h"
+#include "runtime/stage/bodies.h"
 #include "runtime/stage/placement.h"
 
 #include <float.h>
@@ -30,6 +32,7 @@ bool pass_end(Pass *pass, Span span) {
     graph_sweep(pass->vm->graph, pass->mark);
     if (graph_overflowed(pass->vm->graph))
         pass_check_limit(pass, LIMIT_SIGNAL, pass->vm->host.limits->most[LIMIT_SIGNAL] + 1, span);
+    if (graph_failed(pass->vm->graph)) lab_fail(pass);
     return !pass->failed;
 }
 
@@ -175,6 +178,26 @@ static void enter_placement(Context *context, const Node *node) {
     context->transform = moved;
 }
 
+// A Body is where the simulation has it, whatever stands between it and its Physics.
+static void enter_body(Context *context, const Node *node) {
+    Meeting meeting;
+    Affine place, at_frame;
+    if (!lab_meet_child(context, node, &meeting)) return;
+    bool needs_steadying =
+        context->pass->is_sample && (context->is_pliant || context->detail > 0 || (node->traits & TRAIT_LOD));
+    if (!bodies_place(meeting.lab, meeting.member, meeting.time, &place) ||
+        (needs_steadying && !bodies_place(meeting.lab, meeting.member, meeting.frame_time, &at_frame))) {
+        lab_fail(context->pass);
+        return;
+    }
+    context->transform = affine_mul(&meeting.out, &place);
+    if (!needs_steadying || !isnormal(affine_determinant(&context->transform))) return;
+    Affine out = context_steadied(context, &meeting.out), wanted = affine_mul(&out, &at_frame);
+    Affine back = affine_inverse(&context->transform);
+    context->steadying = affine_mul(&wanted, &back);
+    context->has_drifted = true;
+}
+
 static void enter_clock(Context *context, const Node *node) {
     Scalar clock;
     value_scalars(context->pass->vm, node_value(node, Retimed_time), &clock);
@@ -194,7 +217,10 @@ bool context_enter_hidden(Context *context, const Node *node) {
     context->moves |= context_node_moves(context, node);
     if (node_has_common(node, Group_name)) context->name = node_value(node, Group_name).string;
     if (node->kind->id == KIND_Retimed) enter_clock(context, node);
-    if (node_is_transformed(node)) enter_placement(context, node);
+    if (node->kind->id == KIND_Body && context->enclosure.physics)
+        enter_body(context, node);
+    else if (node_is_transformed(node))
+        enter_placement(context, node);
     if (node_has_common(node, Group_detail))
         context->detail = context_detail_from(context, read_frame_number(context, node, Group_detail));
     if (node_has_common(node, Group_material)) {

@@ -1,11 +1,10 @@
 #include "runtime/stage/environs.h"
 
+#include "runtime/stage/bodies.h"
 #include "runtime/stage/figures.h"
 #include "runtime/stage/timed_shader.h"
 
 enum { BYTES_BETWEEN_TRIMS = 8 << 20 };
-
-static BodyObstacles *const add_bodies = NULL;
 
 // A lab's colliders: those that never change are lowered once, for all engines.
 typedef struct {
@@ -156,7 +155,7 @@ static bool fill_obstacles(Environs *environs, size_t step) {
     Figures old_before = environs->before, old_after = environs->after;
     environs->before = environs->after = (Figures){0};
     bool ok = add_changing(environs, colliders, step) &&
-              (!environs->has_bodies || !add_bodies || add_bodies(environs->lab, step, list));
+              (!environs->has_bodies || bodies_obstacles(environs->lab, step, list));
     if (!ok || !was_all_still || list->count != colliders->still.count)
         obstacles_set(environs->obstacles, list->items, ok ? list->count : 0, environs->surroundings.seconds);
     figures_free(&old_before);

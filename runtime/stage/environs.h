@@ -7,10 +7,6 @@
 // An obstacle's `owner` is the index of its member.
 typedef ARRAY(Obstacle) ObstacleList;
 
-// Appends the lab's bodies as they go from `step` to the next. Their meshes last as long as the lab. False with an
-// error.
-typedef bool BodyObstacles(Lab *lab, size_t step, ObstacleList *list);
-
 typedef struct Environs Environs;
 
 // Borrows the lab.

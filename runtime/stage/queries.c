@@ -1,10 +1,13 @@
 #include "runtime/stage/queries.h"
 
+#include "runtime/stage/body_signal.h"
 #include "runtime/stage/crowd_bounds.h"
 #include "runtime/stage/per_frame.h"
 #include "runtime/stage/placement.h"
 #include "runtime/stage/poser.h"
 #include "runtime/stage/shapes.h"
+
+#include <string.h>
 
 // A script may ask about a new shape on every turn of a loop, with no frame to tidy up after it.
 static const size_t TRIM_AFTER_BYTES = (size_t)128 << 20;
@@ -139,22 +142,58 @@ static bool find_named(const Node *node, const String *name, Path *path, Suggest
     return false;
 }
 
-static SAffine follow(Context *context, const Path *path) {
+// The Physics that a path has gone through.
+typedef struct {
+    const Node *node; // NULL until it has
+    SAffine transform;
+    Scalar clock;
+    uint64_t path;
+} Passage;
+
+static bool follow_body(Vm *vm, const Passage *passage, SAffine *transform) {
+    Lab *lab = lab_of(vm, passage->node);
+    const Member *member = &lab->members.items[map_find(&lab->by_path, passage->path)->number];
+    SAffine place;
+    if (!body_signal(lab, member, passage->clock, &place)) return false;
+    *transform = saffine_mul(vm->graph, &passage->transform, &place);
+    return true;
+}
+
+static bool follow(Context *context, const Path *path, SAffine *transform) {
     Vm *vm = context->pass->vm;
-    SAffine transform = placement_signal(context, path->items[0]);
+    Passage passage = {0};
+    *transform = placement_signal(context, path->items[0]);
     for (size_t i = 1; i < path->count; i++) {
-        const Node *parent = path->items[i - 1];
+        const Node *parent = path->items[i - 1], *node = path->items[i];
         if (parent->kind->id == KIND_Retimed) {
             Scalar clock;
             value_scalars(vm, node_value(parent, Retimed_time), &clock);
             context_retime(context, &clock, 1);
             context->clock = clock;
         }
-        if (!node_is_transformed(path->items[i])) continue;
-        SAffine local = placement_signal(context, path->items[i]);
-        transform = saffine_mul(vm->graph, &transform, &local);
+        if (parent->kind->id == KIND_Physics) passage = (Passage){parent, *transform, context->clock, 0};
+        passage.path = lab_path_to(passage.path, node);
+        if (node->kind->id == KIND_Body && passage.node) {
+            if (!follow_body(vm, &passage, transform)) return false;
+        } else if (node_is_transformed(node)) {
+            SAffine local = placement_signal(context, node);
+            *transform = saffine_mul(vm->graph, transform, &local);
+        }
     }
-    return transform;
+    return true;
+}
+
+// Goes on from the path's end to a node of the kind, if the end is nothing but a wrapping of one.
+static bool unwrap(Path *path, KindId kind) {
+    size_t count = path->count;
+    for (const Node *node = array_last(path); node->kind->id != kind; node = array_last(path)) {
+        if ((node->kind->id != KIND_Group && node->kind->id != KIND_Custom) || node->child_count != 1) {
+            path->count = count;
+            return false;
+        }
+        array_push(path, node->children[0]);
+    }
+    return true;
 }
 
 // `context` and `transform` are those of the Posed node.
@@ -173,12 +212,12 @@ bool query_locate(Vm *vm, const Node *node, const String *name, SAffine *transfo
     bool found = find_named(node, name, &path, NULL);
     if (found) {
         const Node *named = array_last(&path);
-        if (named->kind->id == KIND_Custom) array_push(&path, named->children[0]);
+        if (named->kind->id == KIND_Custom && !unwrap(&path, KIND_Body)) array_push(&path, named->children[0]);
         // The pass is not ended, since the answer is among its temporaries.
         Pass pass;
         Context root = pass_begin(&pass, vm, 0, 0);
-        *transform = follow(&root, &path);
-        if (has_joint(named, name, NULL)) *transform = follow_joint(&root, transform, poser_in(named), name);
+        found = follow(&root, &path, transform);
+        if (found && has_joint(named, name, NULL)) *transform = follow_joint(&root, transform, poser_in(named), name);
     } else {
         Suggestion suggestion = {.word = name->chars};
         find_named(node, name, &path, &suggestion);
@@ -190,4 +229,30 @@ bool query_locate(Vm *vm, const Node *node, const String *name, SAffine *transfo
     }
     array_free(&path);
     return found;
+}
+
+static void place_impact(Graph *graph, const SAffine *formula, Impact *impact) {
+    Scalar parts[MAX_WIDTH];
+    double numbers[MAX_WIDTH];
+    saffine_store(formula, parts);
+    for (int i = 0; i < MAX_WIDTH; i++) numbers[i] = scalar_at(graph, parts[i], impact->time);
+    Affine transform;
+    memcpy(&transform, numbers, sizeof transform);
+    impact->point = affine_point(&transform, impact->point);
+    impact->normal = affine_normal(&transform, impact->normal);
+}
+
+bool query_impacts(Vm *vm, const Node *node, const String *name, double until, Impacts *impacts) {
+    Path path = {0};
+    array_push(&path, node);
+    Pass pass;
+    Context root = pass_begin(&pass, vm, 0, 0);
+    SAffine transform;
+    bool ok = unwrap(&path, KIND_Physics);
+    if (!ok) vm_error_at(vm, vm_argument_span(vm, 0), "`impacts` needs a Physics, not this %s", node_kind_name(node));
+    ok = ok && follow(&root, &path, &transform) &&
+         bodies_impacts(lab_of(vm, array_last(&path)), name, vm_argument_span(vm, 1), until, impacts);
+    for (size_t i = 0; ok && i < impacts->count; i++) place_impact(vm->graph, &transform, &impacts->items[i]);
+    array_free(&path);
+    return pass_end(&pass, node->span) && ok;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/signal/algebra.h"
+#include "runtime/stage/bodies.h"
 #include "runtime/stage/walk.h"
 
 typedef ARRAY(Vec3) Vertices;
@@ -32,3 +33,5 @@ bool query_raycast(Vm *vm, const Node *node, Vec3 origin, Vec3 direction, Strike
 
 // The transform of the first node of that name, hidden or not, as formulas of time.
 bool query_locate(Vm *vm, const Node *node, const String *name, SAffine *transform);
+// Appends the hits of the named Body of a Physics, in order, up to a time.
+bool query_impacts(Vm *vm, const Node *node, const String *name, double until, Impacts *impacts);

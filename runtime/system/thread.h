@@ -25,6 +25,14 @@ void background_wait(Background *background);
 typedef pthread_mutex_t Mutex;
 
 static inline void mutex_init(Mutex *mutex) { pthread_mutex_init(mutex, NULL); }
+// One that the thread which has it may lock again.
+static inline void mutex_init_nesting(Mutex *mutex) {
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(mutex, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+}
 static inline void mutex_destroy(Mutex *mutex) { pthread_mutex_destroy(mutex); }
 static inline void mutex_lock(Mutex *mutex) { pthread_mutex_lock(mutex); }
 static inline void mutex_unlock(Mutex *mutex) { pthread_mutex_unlock(mutex); }

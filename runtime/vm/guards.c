@@ -1,4 +1,5 @@
 // Keeps a running script within its limits.
+#include "runtime/signal/reentry.h"
 #include "runtime/vm/interpreter.h"
 
 #include <sys/resource.h>
@@ -43,11 +44,11 @@ bool guards_poll(Vm *vm) {
 
 bool guard_result(Vm *vm, bool succeeded, size_t mark, const Value *result) {
     graph_sweep(vm->graph, mark);
-    bool has_overflowed = graph_overflowed(vm->graph);
+    bool has_overflowed = graph_overflowed(vm->graph), has_failed = graph_failed(vm->graph);
     if (!succeeded) return false;
     if (has_overflowed)
         vm_check_limit(vm, LIMIT_SIGNAL, vm->host.limits->most[LIMIT_SIGNAL] + 1);
-    else if (!value_is_object(*result) || guard_memory(vm))
+    else if (!has_failed && (!value_is_object(*result) || guard_memory(vm)))
         return true;
     value_release(vm, *result);
     return false;

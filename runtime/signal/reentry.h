@@ -1,0 +1,15 @@
+// For an extern that needs the graph itself to work out its results, and that may fail.
+//
+// While tapes run on a pool, the graph's thread is among them and the graph is idle. So an extern may use it on any
+// thread, as long as it shuts out the others.
+#pragma once
+
+#include "runtime/signal/scalar.h"
+
+// These nest.
+void graph_lock(Graph *graph);
+void graph_unlock(Graph *graph);
+// Says that an extern has recorded an error, and given results that mean nothing. The graph must be locked.
+void graph_fail(Graph *graph);
+// Whether one has since this was last asked.
+bool graph_failed(Graph *graph);
