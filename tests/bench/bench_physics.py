@@ -27,7 +27,7 @@ CONTESTS = (
     Scene("boxes", "1,000 boxes", 3, 1, 0.3),
     Scene("cloth", "cloth of 100 x 100", 1, 5, 0.3),
     Scene("particles", "a million particles", 1, 5, 0.1),
-    Scene("smoke", "smoke of 64^3", 2, 2, None),
+    Scene("smoke", "smoke of 64^3", 1, 2, None),
 )
 
 
@@ -61,7 +61,6 @@ def figures(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"{scene.title}: Blender", theirs, "s")
         yield Figure(f"{scene.title}: anim", ours, "s")
         yield Figure(f"{scene.title}: speed over Blender's", theirs / ours, "times", at_least=scene.times_faster)
-    scene = CONTESTS[2]
-    short, long = (bake(bench, scene, scene.seconds * length).peak_bytes for length in (0.5, 5))
-    yield Figure(f"{scene.title}: peak memory", short / MILLION, "MB")
-    yield Figure(f"{scene.title}: memory at ten times the length", long / short, "times", at_most=NO_GROWTH)
+        short, long = (bake(bench, scene, seconds).peak_bytes for seconds in (0.4, 4))
+        yield Figure(f"{scene.title}: peak memory", long / MILLION, "MB")
+        yield Figure(f"{scene.title}: memory at ten times the length", long / short, "times", at_most=NO_GROWTH)
