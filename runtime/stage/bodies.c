@@ -1,6 +1,7 @@
 #include "runtime/stage/bodies.h"
 
 #include "runtime/signal/reentry.h"
+#include "runtime/stage/body_obstacles.h"
 #include "runtime/stage/body_plan.h"
 #include "runtime/stage/digest.h"
 

@@ -2,7 +2,7 @@
 // function gives false with an error.
 #pragma once
 
-#include "runtime/stage/environs.h"
+#include "runtime/stage/lab.h"
 
 typedef struct {
     double time, speed;
@@ -16,7 +16,5 @@ typedef ARRAY(Impact) Impacts;
 bool bodies_prepare(Lab *lab, uint64_t *digest);
 // The whole transform of a Body: by its keys while it is held, and then between the two nearest steps.
 bool bodies_place(Lab *lab, const Member *member, double time, Affine *place);
-// Appends the bodies as they go from `step` to the next. Their meshes last as long as the lab.
-bool bodies_obstacles(Lab *lab, size_t step, ObstacleList *list);
 // Appends a body's hits, in order. `span` is where the name was written.
 bool bodies_impacts(Lab *lab, const String *name, Span span, double until, Impacts *impacts);

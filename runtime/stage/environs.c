@@ -1,6 +1,6 @@
 #include "runtime/stage/environs.h"
 
-#include "runtime/stage/bodies.h"
+#include "runtime/stage/body_obstacles.h"
 #include "runtime/stage/figures.h"
 #include "runtime/stage/timed_shader.h"
 
