@@ -27,7 +27,7 @@ typedef struct {
     Shaders shaders;
     Points points;
     Float3s origins, directions;
-    ARRAY(const Figure *) figures; // those that reach the row of blocks
+    ARRAY(const OverlayFigure *) figures; // those that reach the row of blocks
     ARRAY(Fragment) fragments;
     uint32_t tops[BATCH]; // each sample's nearest fragment
     uint64_t rays;
@@ -49,12 +49,12 @@ typedef struct {
 static double x_of(const Image *image, double column) { return (2 * column - image->width) / image->height; }
 static double y_of(const Image *image, double row) { return 1 - 2 * row / image->height; }
 
-static bool reaches_rows(const Figure *figure, const Image *image, int top) {
+static bool reaches_rows(const OverlayFigure *figure, const Image *image, int top) {
     return figure->bounds.min.y <= y_of(image, top - FILTER_REACH) &&
            figure->bounds.max.y >= y_of(image, top + BLOCK_HEIGHT + FILTER_REACH);
 }
 
-static bool reaches_columns(const Figure *figure, const Image *image, int left) {
+static bool reaches_columns(const OverlayFigure *figure, const Image *image, int left) {
     return figure->bounds.max.x >= x_of(image, left - FILTER_REACH) &&
            figure->bounds.min.x <= x_of(image, left + BLOCK_WIDTH + FILTER_REACH);
 }
@@ -80,7 +80,7 @@ static void add_fragment(Desk *desk, uint32_t sample, Fragment fragment) {
     *link = (uint32_t)desk->fragments.count - 1;
 }
 
-static void trace_figure(Desk *desk, const Overlay *overlay, const Figure *figure) {
+static void trace_figure(Desk *desk, const Overlay *overlay, const OverlayFigure *figure) {
     Snapshot alone = {.world = {{figure->layer}, 1}, .looks = overlay->looks, .materials = overlay->materials};
     float start = (float)(figure->bounds.max.z + 1 + 1e-3 * fabs(figure->bounds.max.z));
     for (size_t i = 0; i < BATCH; i++) desk->origins.z.at[i] = start;

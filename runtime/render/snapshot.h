@@ -60,11 +60,11 @@ enum { MAX_EMITTERS = 1 << 19 };
 typedef struct {
     Layer *layer; // of it alone
     Bounds bounds;
-} Figure;
+} OverlayFigure;
 
 // Shapes laid over the picture and its canvases, seen straight down -Z. The picture spans -1 to 1 in Y.
 typedef struct {
-    const Figure *figures; // of two at one depth, the later is on top
+    const OverlayFigure *figures; // of two at one depth, the later is on top
     size_t figure_count;
     const Look *looks;
     const Material *materials;

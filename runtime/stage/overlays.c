@@ -61,7 +61,7 @@ static Bounds bounds_of(const Instance *instance) {
 void overlays_show(Overlays *overlays, Pass *pass, Span span, Snapshot *snapshot) {
     for (size_t i = 0; i < overlays->arrangement.instances.count && !pass->failed; i++) {
         const Instance *instance = &overlays->arrangement.instances.items[i];
-        Figure figure = {layer_create(pass->studio->tracer, instance, 1), bounds_of(instance)};
+        OverlayFigure figure = {layer_create(pass->studio->tracer, instance, 1), bounds_of(instance)};
         if (!figure.layer) pass_error(pass, span, "cannot build an Overlay: %s", tracer_error(pass->studio->tracer));
         array_push(&overlays->figures, figure);
     }

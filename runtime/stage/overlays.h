@@ -5,9 +5,9 @@
 
 // A zeroed Overlays is empty.
 typedef struct {
-    ARRAY(Overlay) shown;    // the lowest first
-    Arrangement arrangement; // of them all, in the same order
-    ARRAY(Figure) figures;   // by instance, once they are built
+    ARRAY(Overlay) shown;         // the lowest first
+    Arrangement arrangement;      // of them all, in the same order
+    ARRAY(OverlayFigure) figures; // by instance, once they are built
     Looks looks;
     Palette palette;
 } Overlays;
