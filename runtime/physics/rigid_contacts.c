@@ -87,6 +87,8 @@ static void add_patch(RigidWorld *world, const Meeting *meeting, const Patch *pa
     }
     if (!b || b->is_held) a->is_supported = true;
     Vec3 normal = patch->normal;
+    // Gravity goes on acting through the step of a bounce.
+    double sag = b && !b->is_held ? 0 : vec3_dot(world->gravity, normal) * world->seconds;
     for (size_t i = 0; i < patch->count; i++) {
         Vec3 point = patch->points[i].point;
         Vec3 surface = b ? (Vec3){0, 0, 0} : vec3_add(carried(world, obstacle, point), swelling);
@@ -96,7 +98,7 @@ static void add_patch(RigidWorld *world, const Meeting *meeting, const Patch *pa
         double gap = patch->points[i].gap, closing = -vec3_dot(slip, normal),
                parting = parting_speed(world, gap, SKIN / 5);
         double arrival = fmax(closing, -vec3_dot(earlier, normal));
-        if (gap < SKIN && arrival > BOUNCE_SPEED && bounce > 0) parting = fmax(parting, bounce * arrival);
+        if (gap < SKIN && arrival > BOUNCE_SPEED && bounce > 0) parting = fmax(parting, bounce * arrival + sag);
         bool touches = gap < SKIN + fmax(0, closing) * world->seconds;
         if (touches && closing > IMPACT_SPEED)
             note_impact(world, meeting,
@@ -116,9 +118,11 @@ static double stray(const RigidWorld *world, const RigidMover *body) {
     return MARGIN / 2 + fmin(vec3_length(body->motion.spin) * world->seconds, 2) * body->radius + pull * world->seconds;
 }
 
-static Bounds grown(Bounds box, double margin) {
-    Vec3 by = {margin, margin, margin};
-    return (Bounds){vec3_sub(box.min, by), vec3_add(box.max, by)};
+static void find_overlaps(RigidWorld *world, const BoxTree *tree, const Bounds *box) {
+    BoxWalk walk;
+    box_walk_start(&walk, tree);
+    world->found.count = 0;
+    while (box_walk_overlapping(&walk, box)) array_push(&world->found, walk.item);
 }
 
 static Vec3 mesh_corner(const Figure *figure, size_t triangle, int corner) {
@@ -130,7 +134,7 @@ static bool reshapes(const Obstacle *obstacle) {
            vec3_length(vec3_sub(obstacle->before.size, obstacle->after.size)) > 0;
 }
 
-static const OverlapTree *terrain_of(RigidWorld *world, const Obstacle *obstacle) {
+static const BoxTree *terrain_of(RigidWorld *world, const Obstacle *obstacle) {
     MapEntry *entry = map_insert(&world->terrains, obstacle->identity);
     if (!entry->pointer) entry->pointer = mem_zeroed(1, sizeof(RigidTerrain));
     RigidTerrain *terrain = entry->pointer;
@@ -147,9 +151,9 @@ static const OverlapTree *terrain_of(RigidWorld *world, const Obstacle *obstacle
         for (int k = 0; k < 6; k++) bounds_include(&boxes[i], mesh_corner(ends[k / 3], i, k % 3));
     }
     if (fits && ++terrain->refits % REBUILD_STEPS)
-        overlaps_refit(&terrain->tree, boxes);
+        box_tree_refit(&terrain->tree, boxes);
     else
-        overlaps_build(&terrain->tree, boxes, count);
+        box_tree_build(&terrain->tree, boxes, count);
     free(boxes);
     terrain->digest = digest;
     return &terrain->tree;
@@ -213,7 +217,7 @@ static void meet_mesh(RigidWorld *world, const Meeting *meeting, size_t part, Ve
     const Obstacle *obstacle = meeting->obstacle;
     const Affine *place = &obstacle->before.place;
     Bounds box = seen_from(obstacle, &world->boxes.items[part]);
-    overlaps_find(terrain_of(world, obstacle), &box, &world->found);
+    find_overlaps(world, terrain_of(world, obstacle), &box);
     world->facets.count = 0;
     for (size_t i = 0; i < world->found.count; i++) {
         Vec3 p[3], mean = {0, 0, 0}, shift = {0, 0, 0};
@@ -285,15 +289,15 @@ static void place_parts(RigidWorld *world) {
         const RigidMover *body = &world->bodies.items[part->body];
         part->shape.place = affine_mul(&body->place, &part->own);
         part->box = convex_bounds(&part->shape);
-        Bounds box = grown(part->box, stray(world, body) + MARGIN / 2);
+        Bounds box = bounds_padded(part->box, stray(world, body) + MARGIN / 2);
         Vec3 travel = vec3_scale(body->motion.velocity, world->seconds);
         world->boxes.items[i] =
             (Bounds){vec3_min(box.min, vec3_add(box.min, travel)), vec3_max(box.max, vec3_add(box.max, travel))};
     }
     if (world->step % REBUILD_STEPS && world->tree.count)
-        overlaps_refit(&world->tree, world->boxes.items);
+        box_tree_refit(&world->tree, world->boxes.items);
     else
-        overlaps_build(&world->tree, world->boxes.items, world->parts.count);
+        box_tree_build(&world->tree, world->boxes.items, world->parts.count);
 }
 
 static Bounds obstacle_bounds(RigidWorld *world, const Obstacle *obstacle) {
@@ -303,7 +307,7 @@ static Bounds obstacle_bounds(RigidWorld *world, const Obstacle *obstacle) {
         const Figure *figure = i ? &obstacle->after : &obstacle->before;
         Convex shape = {figure->form, figure->size, figure->place, NULL};
         if (figure->form == FIGURE_MESH) {
-            const OverlapTree *tree = terrain_of(world, obstacle);
+            const BoxTree *tree = terrain_of(world, obstacle);
             if (tree->count == 0) break;
             Bounds own = tree->items[0].box;
             shape = (Convex){FIGURE_BOX, vec3_scale(vec3_sub(own.max, own.min), 0.5), figure->place, NULL};
@@ -321,14 +325,14 @@ static void find_pairs(RigidWorld *world, const Obstacle *obstacles, size_t coun
     world->pairs.count = 0;
     for (size_t i = 0; i < count; i++) {
         Bounds box = obstacle_bounds(world, &obstacles[i]);
-        overlaps_find(&world->tree, &box, &world->found);
+        find_overlaps(world, &world->tree, &box);
         for (size_t k = 0; k < world->found.count; k++)
             if (!bodies[parts[world->found.items[k]].body].is_held)
                 array_push(&world->pairs, (RigidPair){world->found.items[k], i, true});
     }
     for (size_t i = 0; i < world->parts.count; i++) {
         if (bodies[parts[i].body].is_held) continue;
-        overlaps_find(&world->tree, &world->boxes.items[i], &world->found);
+        find_overlaps(world, &world->tree, &world->boxes.items[i]);
         for (size_t k = 0; k < world->found.count; k++) {
             size_t j = world->found.items[k], a = parts[i].body, b = parts[j].body;
             if (a == b || (j < i && !bodies[b].is_held) || map_find(&world->linked, rigid_pair_key(a, b))) continue;

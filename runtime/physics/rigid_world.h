@@ -3,8 +3,8 @@
 #pragma once
 
 #include "lang/base/map.h"
+#include "runtime/physics/box_tree.h"
 #include "runtime/physics/convex.h"
-#include "runtime/physics/overlaps.h"
 #include "runtime/physics/rigid.h"
 
 #include <ode/ode.h>
@@ -43,7 +43,7 @@ typedef struct {
 
 // The triangles of a mesh obstacle in its own scaled space, through one step.
 typedef struct {
-    OverlapTree tree;
+    BoxTree tree;
     uint64_t digest;
     size_t step, refits;
 } RigidTerrain;
@@ -76,12 +76,12 @@ struct RigidWorld {
     double time, seconds;
     Vec3 gravity;
     uint64_t scenery; // digest of which obstacles there are
-    OverlapTree tree;
+    BoxTree tree;
     ARRAY(Bounds) boxes;
     ARRAY(RigidPair) pairs;
     ARRAY(RigidFacet) facets;
     ARRAY(PatchPoint) points;
-    Overlaps found;
+    ARRAY(size_t) found;
 };
 
 static inline Vec3 from_ode(const dReal *v) { return (Vec3){v[0], v[1], v[2]}; }
