@@ -1,6 +1,7 @@
 #include "runtime/stage/walk.h"
 #include "runtime/stage/deformer.h"
 
+#include "runtime/stage/cloth_node.h"
 #include "runtime/stage/impostor_node.h"
 #include "runtime/stage/instances_node.h"
 #include "runtime/stage/lod_node.h"
@@ -34,7 +35,9 @@ static void walk_shape(const Context *context, const Node *node, Visitor *visito
 }
 
 void walk_contents(const Context *context, const Node *node, Visitor *visitor) {
-    if (node_is_deformer(node))
+    if (node->kind->id == KIND_Cloth)
+        walk_cloth(context, node, visitor);
+    else if (node_is_deformer(node))
         walk_deformed(context, node, visitor);
     else
         walk_undeformed(context, node, visitor);
