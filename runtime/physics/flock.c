@@ -183,7 +183,8 @@ static ParticleFault find_forces(const Flock *flock, const Flight *flight, doubl
         for (size_t i = 0; i < flock->count; i++) {
             double once = integrals_of(forces->drag[i], forces->seconds[i] / 2).once;
             for (int c = 0; c < 3; c++)
-                readings.velocity[c][i] += (float)(once * (forces->push[c][i] - forces->drag[i] * flock->velocity[c][i]));
+                readings.velocity[c][i] +=
+                    (float)(once * (forces->push[c][i] - forces->drag[i] * flock->velocity[c][i]));
         }
         fault = find_push(flock, flight, &readings, forces);
     }

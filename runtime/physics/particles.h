@@ -24,7 +24,7 @@ typedef struct {
     Shader force, drag, radius; // of @index, @age, @life, @pos and @velocity
     Collide collide;
     double bounce, friction;
-    bool is_steady; // neither these nor gravity nor the wind ever change with time
+    bool is_steady; // neither these nor gravity nor the wind ever change with time, and no still obstacle comes or goes
     const Litter *litters;
     size_t litter_count;
 } ParticleRules;

@@ -36,6 +36,7 @@ const Kind kinds[KIND_COUNT] = {
 #define SHADING .only_shades = true
 #define ON_POINTS .inputs = READS(TIME) | READS(POS) | READS(NORMAL) | READS(UV)
 #define BY_COPY .inputs = READS(TIME) | READS(INDEX) | READS(POS) | READS(NORMAL)
+#define IN_FLIGHT .inputs = READS(TIME) | READS(INDEX) | READS(AGE) | READS(LIFE) | READS(POS) | READS(VELOCITY)
 #define ON_CANVAS SHADING, .inputs = READS(TIME) | READS(UV) | READS(PIXEL)
 #define IN_VOLUME SHADING, .inputs = READS(TIME) | READS(POS)
 #define ON_SURFACE                                                                                                     \

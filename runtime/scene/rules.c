@@ -202,6 +202,19 @@ static bool check_instances(Vm *vm, const Node *node) {
     return true;
 }
 
+static bool check_particles(Vm *vm, const Node *node) {
+    const Node *single = find_uncopyable(node);
+    if (single) return vm_error_at(vm, single->span, "`Particles` cannot copy this %s", single->kind->name);
+    Value mass = node_value(node, Particles_mass);
+    if (mass.type == TYPE_NUMBER && mass.number == 0)
+        return vm_error_at(vm, node_span(node, Particles_mass), "`mass` must be above 0");
+    for (PropertyId id = Particles_rotation; id <= Particles_scaling && !node->child_count; id++)
+        if (node_property(node, id))
+            return vm_error_at(vm, node_span(node, id), "`%s` needs a child to draw; a ball has only its `radius`",
+                               property_specs[id].name);
+    return check_needs(vm, node, Particles_stop, Particles_rate);
+}
+
 static bool check_joint(Vm *vm, const Node *node) {
     if (!check_not_zero(vm, node, Joint_axis) || !check_needs(vm, node, Joint_limits, Joint_axis)) return false;
     Value limits = node_value(node, Joint_limits);
@@ -218,6 +231,7 @@ bool validate_node(Vm *vm, const Node *node) {
     case KIND_Film: return check_film(vm, node);
     case KIND_Sun: return check_not_zero(vm, node, Sun_direction);
     case KIND_Instances: return check_instances(vm, node);
+    case KIND_Particles: return check_particles(vm, node);
     case KIND_Lamp: return check_needs(vm, node, Lamp_softness, Lamp_cone);
     case KIND_Points: return check_points(vm, node);
     case KIND_Tube: return check_tube(vm, node);

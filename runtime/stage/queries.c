@@ -95,6 +95,7 @@ static void count_shape(Visitor *visitor, const Context *context, const Placed *
 // A copy is one instance, however many shapes it has.
 static bool count_crowd(Visitor *visitor, const Context *context, const Crowd *crowd) {
     Census *census = &((Counter *)visitor)->census;
+    if (crowd->copies->owner->kind->id == KIND_Particles) census->particles += (double)crowd->copies->count;
     for (const Pose *pose = crowd->poses.items; pose < crowd->poses.items + crowd->poses.count; pose++) {
         Counter each = {.visitor = {.shape = count_shape, .crowd = count_crowd}};
         walk_pose(context, crowd, pose, &each.visitor);

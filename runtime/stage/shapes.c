@@ -4,6 +4,7 @@
 #include "runtime/stage/instances_node.h"
 #include "runtime/stage/mesh_node.h"
 #include "runtime/stage/model_node.h"
+#include "runtime/stage/particles_node.h"
 #include "runtime/stage/points_node.h"
 #include "runtime/stage/primitive_node.h"
 #include "runtime/stage/surface_node.h"
@@ -35,6 +36,7 @@ void lower_shape(const Context *context, const Node *node, Visitor *visitor) {
     case KIND_Points: solid = points_node_solid(context, node); break;
     case KIND_Turtle: lower_turtle(context, node, visitor); return;
     case KIND_Instances: lower_instances(context, node, visitor); return;
+    case KIND_Particles: lower_particles(context, node, visitor); return;
     case KIND_Text: solid = text_node_solid(context, node, &size); break;
     case KIND_Mesh:
         solid = mesh_node_cage(context, node);

@@ -7,6 +7,7 @@
 #include "runtime/stage/lod_node.h"
 #include "runtime/stage/model_pose.h"
 #include "runtime/stage/morph_node.h"
+#include "runtime/stage/particles_node.h"
 #include "runtime/stage/per_frame.h"
 #include "runtime/stage/shapes.h"
 #include "runtime/stage/skinned.h"
@@ -65,7 +66,7 @@ void walk_undeformed(const Context *context, const Node *node, Visitor *visitor)
         return;
     }
     if (visitor->filter != WALK_MOVING || context->moves) walk_shape(context, node, visitor);
-    if (node->kind->id == KIND_Instances) return;
+    if (node->kind->id == KIND_Instances || node->kind->id == KIND_Particles) return;
     Children children = context_children(context, node);
     for (uint32_t i = 0; i < children.count && !context->pass->failed; i++)
         walk_node(context, children.nodes[i], visitor);
@@ -74,6 +75,10 @@ void walk_undeformed(const Context *context, const Node *node, Visitor *visitor)
 void visit_children(const Context *context, const Node *node, uint32_t traits, NodeVisit *visit, void *state) {
     if (node->kind->id == KIND_Instances) {
         instances_visit(context, node, traits, visit, state);
+        return;
+    }
+    if (node->kind->id == KIND_Particles) {
+        particles_visit(context, node, traits, visit, state);
         return;
     }
     Children children = context_children(context, node);
