@@ -35,6 +35,8 @@ class Terminal(support.AnimTest):
         self.write("a.anim", "Film { size: (8, 8), samples: 1, duration: 1s, fps: 3 }\nSphere {}")
         self.assertRegex(self.on_terminal("a.anim"), r"(?s)0%  frame 1 of 3.*\r\033\[K$")
         self.assertEqual(self.on_terminal("a.anim", "-q"), "")
+        self.assertRegex(self.on_terminal("bake", "a.anim"), r"(?s)0%  frame 1 of 3.*\r\033\[K$")
+        self.assertEqual(self.on_terminal("bake", "a.anim", "-q"), "")
 
 
 class Stopping(support.AnimTest):

@@ -4,7 +4,7 @@ import re
 
 import support
 
-COMMANDS = ("render", "run", "eval", "check", "dis")
+COMMANDS = ("render", "run", "eval", "check", "bake", "dis")
 
 
 class Help(support.AnimTest):
