@@ -75,11 +75,12 @@ void pressure_destroy(PressureSolver *solver) {
 void pressure_forget(PressureSolver *solver, TileRun run) {
     for (int depth = 0; depth < LEVELS; depth++) {
         const Level *level = &solver->levels[depth];
-        FOR_ROWS(row, &level->lattice, run) FOR_CELLS(i, row) {
-            level->kinds[i] = CELL_OPEN;
-            level->guess[i] = level->spare[i] = 0;
-            if (!depth) solver->direction[i] = 0;
-        }
+        FOR_ROWS (row, &level->lattice, run)
+            FOR_CELLS (i, row) {
+                level->kinds[i] = CELL_OPEN;
+                level->guess[i] = level->spare[i] = 0;
+                if (!depth) solver->direction[i] = 0;
+            }
     }
 }
 
@@ -118,9 +119,9 @@ LANE_FUNCTION float outflow(const Level *level, const float *p, ptrdiff_t i) {
 LANE_FUNCTION double run_dot(const Lattice *lattice, TileRun run, const float *a, const float *b) {
     typedef float Lanes __attribute__((vector_size(LATTICE_TILE * sizeof(float)), aligned(sizeof(float)), may_alias));
     Lanes sums = {0};
-    FOR_ROWS(row, lattice, run)
-    for (ptrdiff_t i = row.at; i < row.at + row.length; i += LATTICE_TILE)
-        sums += *(const Lanes *)(a + i) * *(const Lanes *)(b + i);
+    FOR_ROWS (row, lattice, run)
+        for (ptrdiff_t i = row.at; i < row.at + row.length; i += LATTICE_TILE)
+            sums += *(const Lanes *)(a + i) * *(const Lanes *)(b + i);
     double sum = 0;
     for (int lane = 0; lane < LATTICE_TILE; lane++) sum += sums[lane];
     return sum;
@@ -130,14 +131,14 @@ LANE_FUNCTION double run_dot(const Lattice *lattice, TileRun run, const float *a
 VECTORISED static Tally pressure_classify(const Sweep *sweep, TileRun run) {
     const Level level = *sweep->level;
     if (sweep->level == sweep->solver->levels) {
-        FOR_ROWS(row, &level.lattice, run)
-        memcpy(level.kinds + row.at, sweep->solver->problem->kinds + row.at, (size_t)row.length);
+        FOR_ROWS (row, &level.lattice, run)
+            memcpy(level.kinds + row.at, sweep->solver->problem->kinds + row.at, (size_t)row.length);
         return (Tally){0};
     }
     const Level fine = sweep->level[-1];
-    FOR_ROWS(row, &level.lattice, run) {
+    FOR_ROWS (row, &level.lattice, run) {
         const unsigned char *kinds = fine.kinds + lattice_index(&fine.lattice, 2 * row.x, 2 * row.y, 2 * row.z);
-        FOR_CELLS(i, row) {
+        FOR_CELLS (i, row) {
             unsigned char least = CELL_SOLID;
             UNROLLED_FOR(int k = 0; k < 8; k++) {
                 unsigned char kind = kinds[2 * (i - row.at) + (k & 1) + (k >> 1 & 1) * fine.lattice.stride[1] +
@@ -152,23 +153,25 @@ VECTORISED static Tally pressure_classify(const Sweep *sweep, TileRun run) {
 
 VECTORISED static Tally pressure_weigh(const Sweep *sweep, TileRun run) {
     const Level level = *sweep->level;
-    FOR_ROWS(row, &level.lattice, run) FOR_CELLS(i, row) {
-        int faces = 0;
-        UNROLLED_FOR(int axis = 0; axis < 3; axis++) {
-            ptrdiff_t stride = level.lattice.stride[axis];
-            faces += (level.kinds[i - stride] != CELL_SOLID) + (level.kinds[i + stride] != CELL_SOLID);
+    FOR_ROWS (row, &level.lattice, run)
+        FOR_CELLS (i, row) {
+            int faces = 0;
+            UNROLLED_FOR(int axis = 0; axis < 3; axis++) {
+                ptrdiff_t stride = level.lattice.stride[axis];
+                faces += (level.kinds[i - stride] != CELL_SOLID) + (level.kinds[i + stride] != CELL_SOLID);
+            }
+            bool is_fluid = (level.kinds[i] == CELL_FLUID) & (faces > 0);
+            level.diagonal[i] = is_fluid ? (float)faces + LEAK : 0;
+            level.relaxation[i] = is_fluid ? DAMPING / ((float)faces + LEAK) : 0;
         }
-        bool is_fluid = (level.kinds[i] == CELL_FLUID) & (faces > 0);
-        level.diagonal[i] = is_fluid ? (float)faces + LEAK : 0;
-        level.relaxation[i] = is_fluid ? DAMPING / ((float)faces + LEAK) : 0;
-    }
     return (Tally){0};
 }
 
 VECTORISED static Tally pressure_first_guess(const Sweep *sweep, TileRun run) {
     const Level level = *sweep->level;
     float *to = sweep->to;
-    FOR_ROWS(row, &level.lattice, run) FOR_CELLS(i, row) to[i] = level.relaxation[i] * level.wanted[i];
+    FOR_ROWS (row, &level.lattice, run)
+        FOR_CELLS (i, row) to[i] = level.relaxation[i] * level.wanted[i];
     return (Tally){0};
 }
 
@@ -176,19 +179,20 @@ VECTORISED static Tally pressure_relax(const Sweep *sweep, TileRun run) {
     const Level level = *sweep->level;
     const float *from = sweep->from;
     float *to = sweep->to;
-    FOR_ROWS(row, &level.lattice, run)
-    FOR_CELLS(i, row) to[i] = from[i] + level.relaxation[i] * (level.wanted[i] - outflow(&level, from, i));
+    FOR_ROWS (row, &level.lattice, run)
+        FOR_CELLS (i, row) to[i] = from[i] + level.relaxation[i] * (level.wanted[i] - outflow(&level, from, i));
     return (Tally){0};
 }
 
 // What the guess leaves undone becomes the next level's problem.
 VECTORISED static Tally pressure_restrict(const Sweep *sweep, TileRun run) {
     const Level fine = *sweep->level, coarse = sweep->level[1];
-    FOR_ROWS(row, &fine.lattice, run) FOR_CELLS(i, row) fine.spare[i] = fine.wanted[i] - outflow(&fine, fine.guess, i);
+    FOR_ROWS (row, &fine.lattice, run)
+        FOR_CELLS (i, row) fine.spare[i] = fine.wanted[i] - outflow(&fine, fine.guess, i);
     ptrdiff_t y = fine.lattice.stride[1], z = fine.lattice.stride[2];
-    FOR_ROWS(row, &coarse.lattice, run) {
+    FOR_ROWS (row, &coarse.lattice, run) {
         const float *rest = fine.spare + lattice_index(&fine.lattice, 2 * row.x, 2 * row.y, 2 * row.z);
-        FOR_CELLS(i, row) {
+        FOR_CELLS (i, row) {
             const float *r = rest + 2 * (i - row.at);
             float sum = (r[0] + r[y] + r[z] + r[y + z]) + (r[1] + r[y + 1] + r[z + 1] + r[y + z + 1]);
             coarse.wanted[i] = coarse.diagonal[i] > 0 ? sum / 2 : 0;
@@ -199,7 +203,7 @@ VECTORISED static Tally pressure_restrict(const Sweep *sweep, TileRun run) {
 
 VECTORISED static Tally pressure_prolong(const Sweep *sweep, TileRun run) {
     const Level fine = *sweep->level, coarse = sweep->level[1];
-    FOR_ROWS(row, &fine.lattice, run) {
+    FOR_ROWS (row, &fine.lattice, run) {
         const float *restrict change = coarse.guess + lattice_index(&coarse.lattice, row.x / 2, row.y / 2, row.z / 2);
         const float *restrict diagonal = fine.diagonal + row.at;
         float *restrict guess = fine.guess + row.at;
@@ -235,10 +239,11 @@ static void cycle(PressureSolver *solver, int depth) {
 VECTORISED static Tally pressure_mask(const Sweep *sweep, TileRun run) {
     const Level level = *sweep->level;
     float *pressure = sweep->to;
-    FOR_ROWS(row, &level.lattice, run) FOR_CELLS(i, row) {
-        pressure[i] = level.diagonal[i] > 0 ? pressure[i] : 0;
-        level.wanted[i] = level.diagonal[i] > 0 ? level.wanted[i] : 0;
-    }
+    FOR_ROWS (row, &level.lattice, run)
+        FOR_CELLS (i, row) {
+            pressure[i] = level.diagonal[i] > 0 ? pressure[i] : 0;
+            level.wanted[i] = level.diagonal[i] > 0 ? level.wanted[i] : 0;
+        }
     return (Tally){0};
 }
 
@@ -247,11 +252,12 @@ VECTORISED static Tally pressure_start(const Sweep *sweep, TileRun run) {
     const float *pressure = sweep->from;
     float *direction = sweep->solver->direction;
     uint32_t largest = 0;
-    FOR_ROWS(row, &level.lattice, run) FOR_CELLS(i, row) {
-        level.wanted[i] -= outflow(&level, pressure, i);
-        largest = larger_magnitude(largest, level.wanted[i]);
-        direction[i] = 0;
-    }
+    FOR_ROWS (row, &level.lattice, run)
+        FOR_CELLS (i, row) {
+            level.wanted[i] -= outflow(&level, pressure, i);
+            largest = larger_magnitude(largest, level.wanted[i]);
+            direction[i] = 0;
+        }
     return (Tally){.largest = largest};
 }
 
@@ -262,14 +268,16 @@ VECTORISED static Tally pressure_agreement(const Sweep *sweep, TileRun run) {
 VECTORISED static Tally pressure_turn(const Sweep *sweep, TileRun run) {
     const Level level = *sweep->level;
     float *direction = sweep->solver->direction, kept = sweep->factor;
-    FOR_ROWS(row, &level.lattice, run) FOR_CELLS(i, row) direction[i] = level.guess[i] + kept * direction[i];
+    FOR_ROWS (row, &level.lattice, run)
+        FOR_CELLS (i, row) direction[i] = level.guess[i] + kept * direction[i];
     return (Tally){0};
 }
 
 VECTORISED static Tally pressure_curvature(const Sweep *sweep, TileRun run) {
     const Level level = *sweep->level;
     const float *direction = sweep->solver->direction;
-    FOR_ROWS(row, &level.lattice, run) FOR_CELLS(i, row) level.spare[i] = outflow(&level, direction, i);
+    FOR_ROWS (row, &level.lattice, run)
+        FOR_CELLS (i, row) level.spare[i] = outflow(&level, direction, i);
     return (Tally){.sum = run_dot(&level.lattice, run, direction, level.spare)};
 }
 
@@ -278,11 +286,12 @@ VECTORISED static Tally pressure_descend(const Sweep *sweep, TileRun run) {
     const float *direction = sweep->solver->direction;
     float *pressure = sweep->to, length = sweep->factor;
     uint32_t largest = 0;
-    FOR_ROWS(row, &level.lattice, run) FOR_CELLS(i, row) {
-        pressure[i] += length * direction[i];
-        level.wanted[i] -= length * level.spare[i];
-        largest = larger_magnitude(largest, level.wanted[i]);
-    }
+    FOR_ROWS (row, &level.lattice, run)
+        FOR_CELLS (i, row) {
+            pressure[i] += length * direction[i];
+            level.wanted[i] -= length * level.spare[i];
+            largest = larger_magnitude(largest, level.wanted[i]);
+        }
     return (Tally){.largest = largest};
 }
 

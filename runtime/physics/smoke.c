@@ -95,7 +95,7 @@ static void find_source_tiles(void *context, size_t first, size_t end) {
     const Smoke *smoke = context;
     for (size_t tile = first; tile < end; tile++) {
         bool has_source = false;
-        FOR_ROWS(row, &smoke->lattice, smoke_tile_run(smoke->tile_counts, tile)) {
+        FOR_ROWS (row, &smoke->lattice, smoke_tile_run(smoke->tile_counts, tile)) {
             size_t start = smoke_box_index(&smoke->box, row.x, row.y, row.z);
             for (int i = length_in_box(&smoke->box, row); i-- > 0;) has_source |= smoke->source[start + i] > 0;
         }
@@ -114,7 +114,7 @@ static bool evaluate_source(Smoke *smoke, const SmokeSettings *settings, Pool *p
 
 static void clear_tile(Smoke *smoke, size_t tile) {
     TileRun run = smoke_tile_run(smoke->tile_counts, tile);
-    FOR_ROWS(row, &smoke->lattice, run) {
+    FOR_ROWS (row, &smoke->lattice, run) {
         for (int i = 0; i < FIELD_COUNT; i++) memset(*field_of(smoke, i) + row.at, 0, LATTICE_TILE * sizeof(float));
         memset(smoke->kinds + row.at, CELL_OPEN, LATTICE_TILE);
     }
@@ -150,8 +150,10 @@ static void choose_tiles(Smoke *smoke) {
         smoke->tiles[i].is_active = wanted[i];
         if (!wanted[i]) continue;
         TileRun run = smoke_tile_run(smoke->tile_counts, i);
-        if (run.x > 0 && wanted[i - 1]) array_last(&smoke->runs).length++;
-        else array_push(&smoke->runs, run);
+        if (run.x > 0 && wanted[i - 1])
+            array_last(&smoke->runs).length++;
+        else
+            array_push(&smoke->runs, run);
     }
     free(wanted);
 }
@@ -172,9 +174,10 @@ static void find_solids(const Step *step, TileRun tile) {
     }
     box = (Bounds){vec3_sub(box.min, (Vec3){reach, reach, reach}), vec3_add(box.max, (Vec3){reach, reach, reach})};
     bool is_near = obstacles && obstacles_near(obstacles, &box);
-    FOR_ROWS(row, &smoke->lattice, tile) {
+    FOR_ROWS (row, &smoke->lattice, tile) {
         memset(smoke->is_solid + row.at, 0, LATTICE_TILE);
-        for (int axis = 0; axis < 3; axis++) memset(smoke->solid_velocity[axis] + row.at, 0, LATTICE_TILE * sizeof(float));
+        for (int axis = 0; axis < 3; axis++)
+            memset(smoke->solid_velocity[axis] + row.at, 0, LATTICE_TILE * sizeof(float));
         for (int i = 0; is_near && i < length_in_box(&smoke->box, row); i++) {
             Vec3 point = affine_point(&step->outward, (Vec3){row.x + i, row.y, row.z});
             Touch touch;
@@ -197,7 +200,7 @@ static void classify_tile(const Smoke *smoke, TileRun tile) {
             !smoke_tile(smoke, tile.x + (axis == 0), tile.y + (axis == 1), tile.z + (axis == 2))->is_active)
             ends[axis] = (at[axis] + 1) * LATTICE_TILE - 1;
     }
-    FOR_ROWS(row, &smoke->lattice, tile) {
+    FOR_ROWS (row, &smoke->lattice, tile) {
         bool is_inner = row.y > 0 && row.y < ends[1] && row.z > 0 && row.z < ends[2];
         unsigned char kinds[LATTICE_TILE];
         for (int i = 0; i < LATTICE_TILE; i++)
@@ -214,23 +217,24 @@ static bool find_wind(const Step *step, TileRun run) {
         const float parts[3] = {wind.x, wind.y, wind.z};
         for (int axis = 0; axis < 3; axis++) {
             float *values = smoke->wind[axis], part = parts[axis];
-            FOR_ROWS(row, &smoke->lattice, run) FOR_CELLS(i, row) values[i] = part;
+            FOR_ROWS (row, &smoke->lattice, run)
+                FOR_CELLS (i, row) values[i] = part;
         }
         return vec3_is_finite(surroundings->wind);
     }
     size_t count = (size_t)run.length * TILE_CELLS, next = 0;
     Float3 *places = mem_alloc(2 * count, sizeof *places), *winds = places + count;
-    FOR_ROWS(row, &smoke->lattice, run)
-    for (int i = 0; i < row.length; i++) {
-        const int *cells = smoke->box.cells;
-        Vec3 cell = vec3_min((Vec3){row.x + i, row.y, row.z}, (Vec3){cells[0] - 1, cells[1] - 1, cells[2] - 1});
-        places[next++] = to_float3(affine_point(&step->outward, cell));
-    }
+    FOR_ROWS (row, &smoke->lattice, run)
+        for (int i = 0; i < row.length; i++) {
+            const int *cells = smoke->box.cells;
+            Vec3 cell = vec3_min((Vec3){row.x + i, row.y, row.z}, (Vec3){cells[0] - 1, cells[1] - 1, cells[2] - 1});
+            places[next++] = to_float3(affine_point(&step->outward, cell));
+        }
     FieldPoints points = {count, .positions = places};
     bool is_finite = field_run3(surroundings->pool, surroundings->wind_shader, &points, winds) == count;
-    FOR_ROWS(row, &smoke->lattice, run)
-    for (int i = 0; i < row.length; i++)
-        set_vector(smoke->wind, row.at + i, affine_vector(&step->inward, to_vec3(*winds++)));
+    FOR_ROWS (row, &smoke->lattice, run)
+        for (int i = 0; i < row.length; i++)
+            set_vector(smoke->wind, row.at + i, affine_vector(&step->inward, to_vec3(*winds++)));
     free(places);
     return is_finite;
 }
@@ -238,11 +242,12 @@ static bool find_wind(const Step *step, TileRun run) {
 static void add_source(const Step *step, TileRun tile) {
     const Smoke *smoke = step->smoke;
     float seconds = (float)step->surroundings->seconds;
-    FOR_ROWS(row, &smoke->lattice, tile) {
+    FOR_ROWS (row, &smoke->lattice, tile) {
         size_t start = smoke_box_index(&smoke->box, row.x, row.y, row.z);
         for (int i = length_in_box(&smoke->box, row); i-- > 0;) {
             float rate = smoke->source[start + i], *density = &smoke->density[row.at + i];
-            if (rate > 0 && smoke->kinds[row.at + i] == CELL_FLUID) *density = fminf(*density + rate * seconds, DENSEST);
+            if (rate > 0 && smoke->kinds[row.at + i] == CELL_FLUID)
+                *density = fminf(*density + rate * seconds, DENSEST);
         }
     }
 }
@@ -270,11 +275,12 @@ VECTORISED static void smoke_finish_run(void *context, size_t index, int thread)
     TileRun run = smoke.runs.items[index];
     float kept = lane_exp((float)(-step->settings->fade * step->surroundings->seconds));
     step->results[index] = 0;
-    FOR_ROWS(row, &smoke.lattice, run)
-    FOR_CELLS(i, row) smoke.density[i] *= smoke.kinds[i] == CELL_FLUID ? kept : 0;
+    FOR_ROWS (row, &smoke.lattice, run)
+        FOR_CELLS (i, row) smoke.density[i] *= smoke.kinds[i] == CELL_FLUID ? kept : 0;
     for (TileRun one = {run.x, run.y, run.z, 1}; one.x < run.x + run.length; one.x++) {
         uint32_t densest = 0;
-        FOR_ROWS(row, &smoke.lattice, one) FOR_CELLS(i, row) densest = larger_magnitude(densest, smoke.density[i]);
+        FOR_ROWS (row, &smoke.lattice, one)
+            FOR_CELLS (i, row) densest = larger_magnitude(densest, smoke.density[i]);
         smoke_tile(&smoke, one.x, one.y, one.z)->has_smoke = float_from_bits(densest) > FAINTEST * smoke.memory.densest;
         step->results[index] = fmaxf(step->results[index], float_from_bits(densest));
     }
@@ -302,7 +308,8 @@ static SmokeFault run_step(Step *step) {
     if (!smoke_flow(smoke, lift, (float)(step->settings->vorticity * surroundings->seconds), surroundings->pool))
         return SMOKE_TOO_FAST;
     pool_run(surroundings->pool, smoke->runs.count, smoke_finish_run, step);
-    for (size_t i = 0; i < smoke->runs.count; i++) smoke->memory.densest = fmaxf(smoke->memory.densest, step->results[i]);
+    for (size_t i = 0; i < smoke->runs.count; i++)
+        smoke->memory.densest = fmaxf(smoke->memory.densest, step->results[i]);
     return SMOKE_FINE;
 }
 
@@ -325,15 +332,15 @@ SmokeSurvey smoke_survey(const Smoke *smoke) {
     SmokeSurvey survey = {.tiles = smoke->tile_count, .iterations = smoke->iterations};
     for (size_t run = 0; run < smoke->runs.count; run++) {
         survey.active_tiles += (size_t)smoke->runs.items[run].length;
-        FOR_ROWS(row, &smoke->lattice, smoke->runs.items[run])
-        for (ptrdiff_t i = row.at; i < row.at + row.length; i++) {
-            if (smoke->kinds[i] != CELL_FLUID) continue;
-            double outflow = 0;
-            for (int axis = 0; axis < 3; axis++)
-                outflow += smoke->flow[axis][i + smoke->lattice.stride[axis]] - smoke->flow[axis][i];
-            survey.divergence = fmax(survey.divergence, fabs(outflow));
-            survey.mass += smoke->density[i];
-        }
+        FOR_ROWS (row, &smoke->lattice, smoke->runs.items[run])
+            for (ptrdiff_t i = row.at; i < row.at + row.length; i++) {
+                if (smoke->kinds[i] != CELL_FLUID) continue;
+                double outflow = 0;
+                for (int axis = 0; axis < 3; axis++)
+                    outflow += smoke->flow[axis][i + smoke->lattice.stride[axis]] - smoke->flow[axis][i];
+                survey.divergence = fmax(survey.divergence, fabs(outflow));
+                survey.mass += smoke->density[i];
+            }
     }
     survey.mass *= pow(smoke->box.cell, 3);
     return survey;

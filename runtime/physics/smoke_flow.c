@@ -15,17 +15,18 @@ typedef struct {
 VECTORISED static void smoke_find_curl(void *context, size_t index, int thread) {
     (void)thread;
     const Smoke smoke = *((const Stirring *)context)->smoke;
-    FOR_ROWS(row, &smoke.lattice, smoke.runs.items[index]) FOR_CELLS(i, row) {
-        float square = 0;
-        UNROLLED_FOR(int axis = 0; axis < 3; axis++) {
-            const float *v = smoke.velocity[(axis + 1) % 3] + i, *w = smoke.velocity[(axis + 2) % 3] + i;
-            ptrdiff_t y = smoke.lattice.stride[(axis + 1) % 3], z = smoke.lattice.stride[(axis + 2) % 3];
-            float curl = ((w[y] + w[y + z] - w[-y] - w[z - y]) - (v[z] + v[y + z] - v[-z] - v[y - z])) / 4;
-            smoke.flow[axis][i] = curl;
-            square += curl * curl;
+    FOR_ROWS (row, &smoke.lattice, smoke.runs.items[index])
+        FOR_CELLS (i, row) {
+            float square = 0;
+            UNROLLED_FOR(int axis = 0; axis < 3; axis++) {
+                const float *v = smoke.velocity[(axis + 1) % 3] + i, *w = smoke.velocity[(axis + 2) % 3] + i;
+                ptrdiff_t y = smoke.lattice.stride[(axis + 1) % 3], z = smoke.lattice.stride[(axis + 2) % 3];
+                float curl = ((w[y] + w[y + z] - w[-y] - w[z - y]) - (v[z] + v[y + z] - v[-z] - v[y - z])) / 4;
+                smoke.flow[axis][i] = curl;
+                square += curl * curl;
+            }
+            smoke.spare[0][i] = sqrtf(square);
         }
-        smoke.spare[0][i] = sqrtf(square);
-    }
 }
 
 // Replaces the curl by the acceleration at the cells' centres.
@@ -34,15 +35,16 @@ VECTORISED static void smoke_find_forces(void *context, size_t index, int thread
     const Stirring stirring = *(const Stirring *)context;
     const Smoke smoke = *stirring.smoke;
     ptrdiff_t y = smoke.lattice.stride[1], z = smoke.lattice.stride[2];
-    FOR_ROWS(row, &smoke.lattice, smoke.runs.items[index]) FOR_CELLS(i, row) {
-        const float *length = smoke.spare[0] + i;
-        Float3 inward = {length[1] - length[-1], length[y] - length[-y], length[z] - length[-z]};
-        Float3 push = float3_cross(inward, (Float3){smoke.flow[0][i], smoke.flow[1][i], smoke.flow[2][i]});
-        float scale = stirring.swirl / (float3_length(inward) + 1e-12f), density = smoke.density[i];
-        smoke.flow[0][i] = push.x * scale + stirring.lift[0] * density;
-        smoke.flow[1][i] = push.y * scale + stirring.lift[1] * density;
-        smoke.flow[2][i] = push.z * scale + stirring.lift[2] * density;
-    }
+    FOR_ROWS (row, &smoke.lattice, smoke.runs.items[index])
+        FOR_CELLS (i, row) {
+            const float *length = smoke.spare[0] + i;
+            Float3 inward = {length[1] - length[-1], length[y] - length[-y], length[z] - length[-z]};
+            Float3 push = float3_cross(inward, (Float3){smoke.flow[0][i], smoke.flow[1][i], smoke.flow[2][i]});
+            float scale = stirring.swirl / (float3_length(inward) + 1e-12f), density = smoke.density[i];
+            smoke.flow[0][i] = push.x * scale + stirring.lift[0] * density;
+            smoke.flow[1][i] = push.y * scale + stirring.lift[1] * density;
+            smoke.flow[2][i] = push.z * scale + stirring.lift[2] * density;
+        }
 }
 
 VECTORISED static void smoke_accelerate(void *context, size_t index, int thread) {
@@ -52,27 +54,29 @@ VECTORISED static void smoke_accelerate(void *context, size_t index, int thread)
         ptrdiff_t back = smoke.lattice.stride[axis];
         const float *force = smoke.flow[axis], *solid = smoke.solid_velocity[axis], *wind = smoke.wind[axis];
         float *velocity = smoke.velocity[axis];
-        FOR_ROWS(row, &smoke.lattice, smoke.runs.items[index]) FOR_CELLS(i, row) {
-            int here = smoke.kinds[i], behind = smoke.kinds[i - back];
-            float loose = velocity[i] + (force[i] + force[i - back]) / 2;
-            float held = (solid[i] + solid[i - back]) * (here == behind ? 0.5f : 1.0f) - wind[i];
-            velocity[i] = (here | behind) & CELL_SOLID ? held : here | behind ? loose : 0;
-        }
+        FOR_ROWS (row, &smoke.lattice, smoke.runs.items[index])
+            FOR_CELLS (i, row) {
+                int here = smoke.kinds[i], behind = smoke.kinds[i - back];
+                float loose = velocity[i] + (force[i] + force[i - back]) / 2;
+                float held = (solid[i] + solid[i - back]) * (here == behind ? 0.5f : 1.0f) - wind[i];
+                velocity[i] = (here | behind) & CELL_SOLID ? held : here | behind ? loose : 0;
+            }
     }
 }
 
 VECTORISED static void smoke_find_inflow(void *context, size_t index, int thread) {
     (void)thread;
     const Smoke smoke = *((const Stirring *)context)->smoke;
-    FOR_ROWS(row, &smoke.lattice, smoke.runs.items[index]) FOR_CELLS(i, row) {
-        float inflow = 0;
-        UNROLLED_FOR(int axis = 0; axis < 3; axis++) {
-            ptrdiff_t next = i + smoke.lattice.stride[axis];
-            inflow += (smoke.velocity[axis][i] - smoke.velocity[axis][next]) +
-                      (smoke.wind[axis][i] - smoke.wind[axis][next]);
+    FOR_ROWS (row, &smoke.lattice, smoke.runs.items[index])
+        FOR_CELLS (i, row) {
+            float inflow = 0;
+            UNROLLED_FOR(int axis = 0; axis < 3; axis++) {
+                ptrdiff_t next = i + smoke.lattice.stride[axis];
+                inflow += (smoke.velocity[axis][i] - smoke.velocity[axis][next]) +
+                          (smoke.wind[axis][i] - smoke.wind[axis][next]);
+            }
+            smoke.spare[0][i] = smoke.kinds[i] == CELL_FLUID ? inflow : 0;
         }
-        smoke.spare[0][i] = smoke.kinds[i] == CELL_FLUID ? inflow : 0;
-    }
 }
 
 VECTORISED static void smoke_project(void *context, size_t index, int thread) {
@@ -83,12 +87,13 @@ VECTORISED static void smoke_project(void *context, size_t index, int thread) {
     for (int axis = 0; axis < 3; axis++) {
         ptrdiff_t back = smoke.lattice.stride[axis];
         float *velocity = smoke.velocity[axis], *flow = smoke.flow[axis], *wind = smoke.wind[axis];
-        FOR_ROWS(row, &smoke.lattice, smoke.runs.items[index]) FOR_CELLS(i, row) {
-            float drop = smoke.pressure[i - back] - smoke.pressure[i];
-            velocity[i] += (smoke.kinds[i] | smoke.kinds[i - back]) == CELL_FLUID ? drop : 0;
-            flow[i] = velocity[i] + wind[i];
-            speed = larger_magnitude(speed, flow[i]);
-        }
+        FOR_ROWS (row, &smoke.lattice, smoke.runs.items[index])
+            FOR_CELLS (i, row) {
+                float drop = smoke.pressure[i - back] - smoke.pressure[i];
+                velocity[i] += (smoke.kinds[i] | smoke.kinds[i - back]) == CELL_FLUID ? drop : 0;
+                flow[i] = velocity[i] + wind[i];
+                speed = larger_magnitude(speed, flow[i]);
+            }
     }
     stirring->speeds[index] = speed;
 }
@@ -123,13 +128,14 @@ VECTORISED static void smoke_carry(void *context, size_t index, int thread) {
     const Lattice lattice = job.smoke->lattice;
     const float *flow = job.smoke->flow[job.axis], half = job.share / 2, least = job.stagger ? -INFINITY : 0;
     ptrdiff_t stride = lattice.stride[job.axis];
-    FOR_ROWS(row, &lattice, job.smoke->runs.items[index]) FOR_CELLS(i, row) {
-        float in = (flow[i] + flow[i - job.stagger]) * half;
-        float out = (flow[i + stride] + flow[i + stride - job.stagger]) * half;
-        float value = job.from[i] + (flux(job.from + i, stride, in) - flux(job.from + i + stride, stride, out)) +
-                      job.swelling[i] * (out - in);
-        job.to[i] = value < least ? least : value;
-    }
+    FOR_ROWS (row, &lattice, job.smoke->runs.items[index])
+        FOR_CELLS (i, row) {
+            float in = (flow[i] + flow[i - job.stagger]) * half;
+            float out = (flow[i + stride] + flow[i + stride - job.stagger]) * half;
+            float value = job.from[i] + (flux(job.from + i, stride, in) - flux(job.from + i + stride, stride, out)) +
+                          job.swelling[i] * (out - in);
+            job.to[i] = value < least ? least : value;
+        }
 }
 
 // The density swells by its value before all three sweeps, so that those terms cancel and its total is kept.
@@ -145,7 +151,8 @@ static void carry(const Smoke *smoke, float *values, ptrdiff_t stagger, float sh
 // Gives the highest speed.
 static float stir(Smoke *smoke, Vec3 lift, float swirl, Pool *pool) {
     size_t count = smoke->runs.count;
-    Stirring stirring = {smoke, mem_alloc(count, sizeof(uint32_t)), {(float)lift.x, (float)lift.y, (float)lift.z}, swirl};
+    Stirring stirring = {
+        smoke, mem_alloc(count, sizeof(uint32_t)), {(float)lift.x, (float)lift.y, (float)lift.z}, swirl};
     pool_run(pool, count, smoke_find_curl, &stirring);
     pool_run(pool, count, smoke_find_forces, &stirring);
     pool_run(pool, count, smoke_accelerate, &stirring);

@@ -11,14 +11,15 @@ typedef struct {
 } TileRecord;
 
 void smoke_save(const Smoke *smoke, Bytes *out) {
-    const float *fields[] = {smoke->density, smoke->pressure, smoke->velocity[0], smoke->velocity[1], smoke->velocity[2]};
+    const float *fields[] = {smoke->density, smoke->pressure, smoke->velocity[0], smoke->velocity[1],
+                             smoke->velocity[2]};
     bytes_append(out, &smoke->memory, sizeof smoke->memory);
     for (size_t tile = 0; tile < smoke->tile_count; tile++) {
         const unsigned char flags[] = {smoke->tiles[tile].is_active, smoke->tiles[tile].has_smoke};
         bytes_append(out, flags, sizeof flags);
         for (size_t i = 0; i < COUNT_OF(fields) && smoke->tiles[tile].is_active; i++)
-            FOR_ROWS(row, &smoke->lattice, smoke_tile_run(smoke->tile_counts, tile))
-        bytes_append(out, fields[i] + row.at, ROW_BYTES);
+            FOR_ROWS (row, &smoke->lattice, smoke_tile_run(smoke->tile_counts, tile))
+                bytes_append(out, fields[i] + row.at, ROW_BYTES);
     }
 }
 
@@ -30,7 +31,7 @@ void smoke_restore(Smoke *smoke, const unsigned char *bytes) {
         smoke->tiles[tile].is_active = *bytes++;
         smoke->tiles[tile].has_smoke = *bytes++;
         for (size_t i = 0; i < COUNT_OF(fields) && smoke->tiles[tile].is_active; i++) {
-            FOR_ROWS(row, &smoke->lattice, smoke_tile_run(smoke->tile_counts, tile)) {
+            FOR_ROWS (row, &smoke->lattice, smoke_tile_run(smoke->tile_counts, tile)) {
                 memcpy(fields[i] + row.at, bytes, ROW_BYTES);
                 bytes += ROW_BYTES;
             }
@@ -42,7 +43,7 @@ VECTORISED static void smoke_shade_tile(const Smoke *smoke, TileRecord *record) 
     const Lattice lattice = smoke->lattice;
     TileRun run = smoke_tile_run(smoke->tile_counts, record->tile);
     float densities[COUNT_OF(record->shades)], *next = densities;
-    FOR_ROWS(row, &lattice, run) {
+    FOR_ROWS (row, &lattice, run) {
         memcpy(next, smoke->density + row.at, ROW_BYTES);
         next += LATTICE_TILE;
     }
@@ -86,10 +87,11 @@ void smoke_record_add(const SmokeBox *box, const Bytes *record, float weight, fl
         memcpy(&tile, record->items + at, sizeof tile);
         float scale = weight * tile.densest / (DARKEST * DARKEST);
         const unsigned char *shade = tile.shades;
-        FOR_ROWS(row, &lattice, smoke_tile_run(counts, tile.tile)) {
+        FOR_ROWS (row, &lattice, smoke_tile_run(counts, tile.tile)) {
             // Cells beyond the box have no shade.
             for (int i = 0; i < LATTICE_TILE; i++, shade++)
-                if (*shade) densities[smoke_box_index(box, row.x + i, row.y, row.z)] += scale * (float)(*shade * *shade);
+                if (*shade)
+                    densities[smoke_box_index(box, row.x + i, row.y, row.z)] += scale * (float)(*shade * *shade);
         }
     }
     copy_to_faces(box, densities);

@@ -41,7 +41,8 @@ static inline SmokeTile *smoke_tile(const Smoke *smoke, int x, int y, int z) {
 }
 
 static inline TileRun smoke_tile_run(const int counts[3], size_t tile) {
-    return (TileRun){(int)(tile % counts[0]), (int)(tile / counts[0] % counts[1]), (int)(tile / counts[0] / counts[1]), 1};
+    return (TileRun){(int)(tile % counts[0]), (int)(tile / counts[0] % counts[1]), (int)(tile / counts[0] / counts[1]),
+                     1};
 }
 
 static inline size_t smoke_box_index(const SmokeBox *box, int x, int y, int z) {

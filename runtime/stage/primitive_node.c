@@ -40,6 +40,7 @@ static Primitive read_primitive(const Context *context, const Node *node) {
     case KIND_Capsule: return read_round(context, node, PRIMITIVE_CAPSULE, Capsule_radius, Capsule_height);
     case KIND_Torus: return read_round(context, node, PRIMITIVE_TORUS, Torus_radius, Torus_thickness);
     case KIND_Box: return read_box(context, node, Box_size, read_number(context, node, Box_round));
+    case KIND_Smoke: return read_box(context, node, Smoke_size, 0);
     case KIND_Volume: return read_box(context, node, Volume_size, 0);
     default: {
         Vec3 size = read_vec3(context, node, Rect_size);

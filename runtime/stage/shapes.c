@@ -29,6 +29,7 @@ void lower_shape(const Context *context, const Node *node, Visitor *visitor) {
     case KIND_Tube: solid = tube_node_solid(context, node); break;
     case KIND_Lathe: solid = lathe_node_solid(context, node); break;
     case KIND_Extrude: solid = extrude_node_solid(context, node, &size); break;
+    case KIND_Smoke:
     case KIND_Volume:
         if (visitor->measures_volumes) solid = primitive_node_solid(context, node, &size);
         break;

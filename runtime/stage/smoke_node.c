@@ -35,7 +35,8 @@ static bool report(const Plume *plume, SmokeFault fault, double time) {
     const Node *node = plume->member->node;
     switch (fault) {
     case SMOKE_BAD_SOURCE: return lab_error(lab, time, node_span(node, Smoke_source), "`source` gives NaN or infinity");
-    case SMOKE_BAD_WIND: return lab_error(lab, time, node_span(lab->node, Physics_wind), "`wind` gives NaN or infinity");
+    case SMOKE_BAD_WIND:
+        return lab_error(lab, time, node_span(lab->node, Physics_wind), "`wind` gives NaN or infinity");
     case SMOKE_TOO_FAST: return lab_error(lab, time, node->span, "the air in this Smoke moves too fast to simulate");
     default: return true;
     }

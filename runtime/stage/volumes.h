@@ -12,17 +12,25 @@ typedef struct {
     Baking *baking;
 } VaryingGrid;
 
+// A Smoke's density. It scales its volume's density and emission, once those are baked.
+typedef struct {
+    size_t volume;
+    Grid amount, density, emission;
+} SmokeGrids;
+
 // A zeroed Volumes is empty.
 typedef struct {
     ARRAY(Volume) all;
     ARRAY(VaryingGrid) varying;
+    ARRAY(SmokeGrids) smokes;
     ARRAY(Affine) paths; // of each volume in turn
     Holds holds;
     double voxels; // in the bakings that it holds
     bool any_moves, has_warned;
 } Volumes;
 
-// Replaces the volumes by those of the tree, and checks them. `context` is its parent's. It is quick: nothing is baked.
+// Replaces the volumes by those of the tree, and checks them. `context` is its parent's. Nothing is baked, but
+// smoke is simulated up to the time.
 void volumes_gather(Volumes *volumes, const Context *context, const Node *tree);
 // Gives a path to those that move while the shutter is open, for `open` seconds.
 void volumes_follow(Volumes *volumes, const Context *context, const Node *tree, double open);
