@@ -79,6 +79,8 @@ typedef struct RigidWorld RigidWorld;
 RigidWorld *rigid_create(const RigidBody *bodies, size_t body_count, const RigidLink *links, size_t link_count,
                          RigidFailure *failure);
 void rigid_destroy(RigidWorld *world);
+// Changes what a body is made of for the steps to come. The mass is from 1e-12 to 1e15, and the others finite and >= 0.
+void rigid_set_matter(RigidWorld *world, size_t index, double mass, double bounce, double friction);
 // Changes the speed of a link's motor for the steps to come.
 void rigid_set_motor(RigidWorld *world, size_t link, double speed);
 // Reads the time, seconds, gravity and obstacles (the colliders only; may be NULL) of the surroundings. `drives` has

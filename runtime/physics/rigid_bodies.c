@@ -114,6 +114,20 @@ const char *rigid_add_body(RigidWorld *world, const RigidBody *given) {
     return NULL;
 }
 
+void rigid_set_matter(RigidWorld *world, size_t index, double mass, double bounce, double friction) {
+    RigidMover *body = &world->bodies.items[index];
+    if (mass != body->mass || friction != body->friction) rigid_wake(world, index);
+    body->bounce = bounce;
+    body->friction = friction;
+    if (mass == body->mass) return;
+    dMass spread;
+    dBodyGetMass(body->id, &spread);
+    dMassAdjust(&spread, mass);
+    dBodySetMass(body->id, &spread);
+    body->least_inertia *= mass / body->mass;
+    body->mass = mass;
+}
+
 void mover_read(RigidMover *body) {
     const dReal *r = dBodyGetRotation(body->id);
     body->place =

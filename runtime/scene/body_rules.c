@@ -5,6 +5,7 @@
 #include "runtime/vm/vm.h"
 
 bool check_body(Vm *vm, const Node *node) {
+    if (node_value(node, Body_mass).type == TYPE_SIGNAL) return true;
     double mass = node_value(node, Body_mass).number;
     if (mass > 0) return true;
     Value name = node_value(node, Group_name);

@@ -83,6 +83,23 @@ static Vec3 force_on(Bodies *bodies, size_t index, double time) {
     return (Vec3){out[0][0], out[1][0], out[2][0]};
 }
 
+static bool set_matter(Bodies *bodies, size_t index, double time) {
+    const PlannedBody *body = &bodies->plan.bodies.items[index];
+    const Node *node = body->member->node;
+    Graph *graph = bodies->lab->vm->graph;
+    double mass = scalar_at(graph, body->mass, time), bounce = scalar_at(graph, body->bounce, time),
+           friction = scalar_at(graph, body->friction, time);
+    if (!(mass >= 1e-12 && mass <= 1e15))
+        return member_error(bodies->lab, body->member, time, node_span(node, Body_mass),
+                            "has a `mass` that is not from 1e-12 to 1e15");
+    if (!isfinite(bounce + friction))
+        return member_error(bodies->lab, body->member, time,
+                            node_span(node, isfinite(bounce) ? Body_friction : Body_bounce),
+                            "has a `bounce` or `friction` that is NaN or infinite");
+    rigid_set_matter(bodies->world, index, mass, fmin(fmax(bounce, 0), 1), fmax(friction, 0));
+    return true;
+}
+
 static bool drive_body(Bodies *bodies, size_t index, size_t step) {
     const PlannedBody *body = &bodies->plan.bodies.items[index];
     RigidDrive *drive = &bodies->drives[index];
@@ -94,6 +111,7 @@ static bool drive_body(Bodies *bodies, size_t index, size_t step) {
         return true;
     }
     double time = lab_time(bodies->lab, step);
+    if (!set_matter(bodies, index, time)) return false;
     drive->force = force_on(bodies, index, time);
     return vec3_is_finite(drive->force) ||
            member_error(bodies->lab, body->member, time, node_span(body->member->node, Body_force),
@@ -209,16 +227,18 @@ bool bodies_obstacles(Lab *lab, size_t step, ObstacleList *list) {
     const RigidPose *before = poses_at(bodies, step), *after = before ? poses_at(bodies, step + 1) : NULL;
     for (size_t i = 0; after && i < bodies->plan.bodies.count; i++) {
         const RigidBody *rigid = &bodies->plan.rigid_bodies.items[i];
-        size_t owner = bodies->plan.bodies.items[i].member->index;
+        const PlannedBody *body = &bodies->plan.bodies.items[i];
+        double bounce = fmin(fmax(scalar_at(lab->vm->graph, body->bounce, lab_time(lab, step)), 0), 1);
+        double friction = fmax(scalar_at(lab->vm->graph, body->friction, lab_time(lab, step)), 0);
         Affine from = affine_of_pose(before[i]), to = affine_of_pose(after[i]);
         for (size_t k = 0; k < rigid->figure_count; k++) {
             const Figure *figure = &rigid->figures[k];
             Obstacle obstacle = {.before = *figure,
                                  .after = *figure,
-                                 .identity = hash_mix(hash_mix(KIND_Body, owner), k),
-                                 .bounce = rigid->bounce,
-                                 .friction = rigid->friction,
-                                 .owner = (int)owner};
+                                 .identity = hash_mix(hash_mix(KIND_Body, body->member->index), k),
+                                 .bounce = bounce,
+                                 .friction = friction,
+                                 .owner = (int)body->member->index};
             obstacle.before.place = affine_mul(&from, &figure->place);
             obstacle.after.place = affine_mul(&to, &figure->place);
             array_push(list, obstacle);

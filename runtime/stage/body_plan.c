@@ -62,6 +62,17 @@ static bool read_keys(const Lab *lab, PlannedBody *body, Context *context) {
     return true;
 }
 
+// Retained, and 0 if it is not set and has no default.
+static Scalar keep_number(const Context *context, const Node *node, PropertyId id, double unit) {
+    Vm *vm = context->pass->vm;
+    Scalar number = scalar(0);
+    if (node_value(node, id).type != TYPE_NIL) value_spread(vm, node_value(node, id), 1, &number);
+    context_retime(context, &number, 1);
+    number = s_mul(vm->graph, number, scalar(unit));
+    scalar_retain(number);
+    return number;
+}
+
 static void read_force(const Lab *lab, PlannedBody *body, const Context *context) {
     Value force = node_value(body->member->node, Body_force);
     value_spread(lab->vm, force, 3, body->force);
@@ -109,12 +120,15 @@ static bool plan_body(BodyPlan *plan, Lab *lab, const Member *member) {
     Context context = lab_begin(lab, &pass, lab_time(lab, body->release_step));
     if (read_keys(lab, body, &context) && read_shapes(lab, body, context)) {
         read_force(lab, body, &context);
+        body->mass = keep_number(&context, node, Body_mass, 1);
+        body->bounce = keep_number(&context, node, Body_bounce, 1);
+        body->friction = keep_number(&context, node, Body_friction, 1);
         Affine start = body_keys_at(lab, body, lab->start);
         RigidBody rigid = {.figures = body->figures.list.items,
                            .figure_count = body->figures.list.count,
-                           .mass = node_value(node, Body_mass).number,
-                           .bounce = node_value(node, Body_bounce).number,
-                           .friction = node_value(node, Body_friction).number,
+                           .mass = read_number(&context, node, Body_mass),
+                           .bounce = read_number(&context, node, Body_bounce),
+                           .friction = read_number(&context, node, Body_friction),
                            .pose = pose_of_affine(&start),
                            .velocity = read_vec3(&context, node, Body_velocity),
                            .spin = vec3_scale(read_vec3(&context, node, Body_spin), radians(1))};
@@ -220,12 +234,7 @@ static bool plan_link(BodyPlan *plan, Lab *lab, const Member *member) {
     link.first_anchor = plan->rigid_bodies.items[link.first].pose.translate;
     link.anchor = read_anchor(plan, &context, node, &link);
     link.axis = affine_vector(&context.transform, read_vec3(&context, node, Link_axis));
-    Scalar motor = scalar(0);
-    if (link.has_motor) value_spread(lab->vm, node_value(node, Link_motor), 1, &motor);
-    context_retime(&context, &motor, 1);
-    motor = s_mul(lab->vm->graph, motor, scalar(unit));
-    scalar_retain(motor);
-    array_push(&plan->links, (PlannedLink){member, motor});
+    array_push(&plan->links, (PlannedLink){member, keep_number(&context, node, Link_motor, unit)});
     array_push(&plan->rigid_links, link);
     return pass_end(&pass, node->span);
 }
@@ -245,6 +254,9 @@ void body_plan_free(BodyPlan *plan, const Lab *lab) {
     for (size_t i = 0; i < plan->bodies.count; i++) {
         PlannedBody *body = &plan->bodies.items[i];
         figures_free(&body->figures);
+        scalar_release(graph, body->mass);
+        scalar_release(graph, body->bounce);
+        scalar_release(graph, body->friction);
         formula_destroy(lab->studio->tapes, graph, &body->force_formula);
         for (int k = 0; k < MAX_WIDTH; k++) scalar_release(graph, body->keys[k]);
         for (int k = 0; k < 3; k++) scalar_release(graph, body->force[k]);

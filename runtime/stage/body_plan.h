@@ -13,6 +13,7 @@ typedef struct {
     Affine sizing;       // what its transform has besides a pose: the scale as it is let go
     size_t release_step; // the first that it is free in
     Scalar keys[MAX_WIDTH];
+    Scalar mass, bounce, friction;
     Scalar force[3];
     Formula force_formula; // if the force reads more than time
 } PlannedBody;
