@@ -1,5 +1,7 @@
 #include "runtime/physics/flock.h"
 
+#include "runtime/physics/wall.h"
+
 #include <string.h>
 
 enum {
@@ -31,12 +33,13 @@ typedef struct {
 
 static const ParticleFault NO_FAULT = {FAULT_NONE, 0};
 
-static Integrals integrals_of(double drag, double seconds) {
+static inline Integrals integrals_of(double drag, double seconds) {
     double x = drag * seconds;
     if (x > 0.01) {
         double once = -expm1(-x) / drag;
         return (Integrals){once, (seconds - once) / drag};
     }
+    if (x == 0) return (Integrals){seconds, seconds * seconds * 0.5};
     double series = 0.5 - x * (1.0 / 6 - x * (1.0 / 24 - x * (1.0 / 120 - x * (1.0 / 720))));
     return (Integrals){seconds * (1 - x * series), seconds * seconds * series};
 }
@@ -219,7 +222,7 @@ typedef struct {
     double drag, radius;
 } Ball;
 
-static Ball ball_after(Ball ball, double seconds) {
+static inline Ball ball_after(Ball ball, double seconds) {
     Integrals integrals = integrals_of(ball.drag, seconds);
     Vec3 acceleration = vec3_step(ball.push, ball.velocity, -ball.drag);
     ball.position = vec3_step(vec3_step(ball.position, ball.velocity, seconds), acceleration, integrals.twice);
@@ -228,29 +231,31 @@ static Ball ball_after(Ball ball, double seconds) {
 }
 
 // Turns back what of a vector goes into the surface, and takes Coulomb's share of that from what goes along it.
-static Vec3 deflect(Vec3 vector, Vec3 normal, double bounce, double friction) {
+static inline Vec3 deflect(Vec3 vector, Vec3 normal, double bounce, double friction) {
     double into = -vec3_dot(vector, normal);
     if (into <= 0) return vector;
     Vec3 along = vec3_step(vector, normal, into);
+    if (friction == 0) return vec3_step(along, normal, bounce * into);
     double length = vec3_length(along), kept = length - friction * (1 + bounce) * into;
     return vec3_step(vec3_scale(along, kept > 0 ? kept / length : 0), normal, bounce * into);
 }
 
 // Takes a ball from `start` to `end`, which is where free flight leaves it, `lag` seconds before the step's end. After
 // a touch the sweep goes on as seen from that surface, since the obstacles always move through the whole step. False if
-// the ball dies.
-static bool collide(const Flight *flight, Ball start, Ball *end, double seconds, double lag) {
+// the ball dies. `wall` is NULL, or else all that it can meet.
+static bool collide(const Flight *flight, const Wall *wall, Ball start, Ball *end, double seconds, double lag) {
     const Surroundings *around = flight->surroundings;
     Vec3 from = start.position, carried = {0, 0, 0}, anchor = from, travel = vec3_sub(end->position, from);
     for (int bounces = 0; seconds > 0; bounces++) {
         Touch touch;
         double stretch = 1 + lag / seconds;
-        if (!obstacles_sweep(around->obstacles, from, vec3_step(anchor, travel, stretch), start.radius, &touch) ||
-            touch.share * stretch > 1)
-            break;
+        Vec3 to = vec3_step(anchor, travel, stretch);
+        bool meets = wall ? wall_sweep(wall, from, to, start.radius, &touch)
+                          : obstacles_sweep(around->obstacles, from, to, start.radius, &touch);
+        if (!meets || touch.share * stretch > 1) break;
         if (flight->rules->collide == COLLIDE_DIE) return false;
         double before = touch.share * stretch * seconds;
-        double bounce = fmax(flight->rules->bounce, touch.obstacle->bounce);
+        double bounce = flight->rules->bounce > touch.obstacle->bounce ? flight->rules->bounce : touch.obstacle->bounce;
         double friction = sqrt(flight->rules->friction * touch.obstacle->friction);
         // Meshes are in floats.
         double clearance = 1e-6 * (1 + vec3_length(touch.point));
@@ -271,7 +276,8 @@ static bool collide(const Flight *flight, Ball start, Ball *end, double seconds,
     return true;
 }
 
-static bool is_clear(const Flock *flock, const Flight *flight, const Forces *forces, const Flock *later) {
+// Around all the balls, in free flight to where `later` has them.
+static Bounds flight_bounds(const Flock *flock, const Forces *forces, const Flock *later) {
     double low[3], high[3], radius = 0;
     for (size_t i = 0; i < flock->count; i++) radius = forces->radius[i] > radius ? forces->radius[i] : radius;
     for (int c = 0; c < 3; c++) {
@@ -289,8 +295,21 @@ static bool is_clear(const Flock *flock, const Flight *flight, const Forces *for
         low[c] = least - radius;
         high[c] = most + radius;
     }
-    Bounds box = {{low[0], low[1], low[2]}, {high[0], high[1], high[2]}};
-    return !obstacles_near(flight->surroundings->obstacles, &box);
+    return (Bounds){{low[0], low[1], low[2]}, {high[0], high[1], high[2]}};
+}
+
+// Whether one wall is all that they can meet, wherever a bounce sends them.
+static bool find_wall(const Flock *flock, const Flight *flight, const Forces *forces, Bounds box, Wall *wall) {
+    double seconds = flight->surroundings->seconds, fastest = 0;
+    for (size_t i = 0; i < flock->count; i++) {
+        double speed = 0;
+        for (int c = 0; c < 3; c++) speed += fabs(flock->velocity[c][i]) + fabs(forces->push[c][i]) * seconds;
+        fastest = speed > fastest ? speed : fastest;
+    }
+    Vec3 reach = vec3_scale((Vec3){1, 1, 1}, fastest * seconds);
+    box = (Bounds){vec3_sub(box.min, reach), vec3_add(box.max, reach)};
+    const Obstacle *only = obstacles_only(flight->surroundings->obstacles, &box);
+    return only && wall_from(only, &box, wall);
 }
 
 static ParticleFault check_sanity(const Flock *flock) {
@@ -303,14 +322,21 @@ static ParticleFault check_sanity(const Flock *flock) {
 }
 
 static void collide_all(const Flock *before, Flock *after, const Flight *flight, const Forces *forces, double until) {
-    if (is_clear(before, flight, forces, after)) return;
+    Bounds box = flight_bounds(before, forces, after);
+    if (!obstacles_near(flight->surroundings->obstacles, &box)) return;
+    Wall found;
+    const Wall *wall = find_wall(before, flight, forces, box, &found) ? &found : NULL;
     double lag = fmax(0, flight->surroundings->time + flight->surroundings->seconds - until);
     const Flock *free_flown = after;
     for (size_t i = 0; i < before->count; i++) {
+        Touch touch;
+        if (wall &&
+            !wall_sweep(wall, column(before->position, i), column(free_flown->position, i), forces->radius[i], &touch))
+            continue;
         Ball start = {column(before->position, i), column(before->velocity, i), column(forces->push, i),
                       forces->drag[i], forces->radius[i]};
         Ball end = {.position = column(free_flown->position, i), .velocity = column(free_flown->velocity, i)};
-        if (!collide(flight, start, &end, forces->seconds[i], lag)) after->life[i] = -1;
+        if (!collide(flight, wall, start, &end, forces->seconds[i], lag)) after->life[i] = -1;
         set_column(after->position, i, end.position);
         set_column(after->velocity, i, end.velocity);
     }
@@ -387,7 +413,8 @@ void flock_plan_naps(Flock *flock, const Flight *flight) {
     if (find_forces(flock, flight, flock->settled + naps * around->seconds, &forces).cause) return;
     Flock later = *flock;
     coast(&later, &forces);
-    if (is_clear(flock, flight, &forces, &later)) flock->naps = naps;
+    Bounds box = flight_bounds(flock, &forces, &later);
+    if (!obstacles_near(around->obstacles, &box)) flock->naps = naps;
 }
 
 ParticleFault flock_show(const Flock *flock, const Flight *flight, Knot *knots, Vitals *vitals) {

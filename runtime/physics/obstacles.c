@@ -211,6 +211,13 @@ static inline const Member *search_next(Search *search) {
     return box_walk_overlapping(&search->walk, &search->box) ? &obstacles->bounded.items[search->walk.item] : NULL;
 }
 
+const Obstacle *obstacles_only(const Obstacles *obstacles, const Bounds *box) {
+    Search search;
+    search_start(&search, obstacles, box->min, box->max, 0);
+    const Member *first = search_next(&search);
+    return first && !search_next(&search) ? first->obstacle : NULL;
+}
+
 static inline Vec3 velocity_at(const Obstacles *obstacles, const Member *member, Vec3 point, Vec3 own_shift) {
     const Affine *place = &member->obstacle->after.place;
     Vec3 way = vec3_add(member->travel, vec3_cross(member->turn, vec3_sub(point, place->origin)));

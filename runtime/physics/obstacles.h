@@ -53,6 +53,8 @@ typedef struct {
 
 // False if nothing is in the box at any time of the step. Cheap, and may say true in vain.
 bool obstacles_near(const Obstacles *obstacles, const Bounds *box);
+// The one obstacle that may be in the box during the step. NULL if there is none, or more than one.
+const Obstacle *obstacles_only(const Obstacles *obstacles, const Bounds *box);
 // The nearest points at the step's end, one for each obstacle within `reach`, nearest first. Gives how many.
 size_t obstacles_nearest(const Obstacles *obstacles, Vec3 point, double reach, Touch *touches, size_t most);
 // The first meeting of a ball that goes straight through the step, however thin or fast the obstacle is. A ball that
