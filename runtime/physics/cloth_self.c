@@ -2,9 +2,11 @@
 // that it passes through.
 #include "runtime/physics/cloth_contacts.h"
 
+#include "runtime/math/lanes.h"
+
 #include <string.h>
 
-#define CELL_SPACINGS 1.5 // a cell's width, in strands
+#define CELL_SPACINGS 2.0 // a cell's width, in strands
 #define OVERHANG 0.15     // how far past its edges a triangle repels, in barycentric units, to close the gaps at folds
 #define SURPRISE 1.0      // m/s: the change of speed within a step that the search allows for
 #define ESCAPE_SPEED 0.25 // m/s, of layers that begin a step too close
@@ -23,6 +25,7 @@ typedef ARRAY(Pair) Pairs;
 // A point halfway through the step, relative to the cloth's corner and mean motion.
 typedef struct {
     Float3 at;
+    Float3 half; // of its way through the step, in strands
     uint32_t point;
 } Entry;
 
@@ -98,7 +101,8 @@ static double sort_points(SelfContacts *contacts) {
     for (uint32_t i = 0; i < count; i++) {
         Vec3 half = vec3_scale(vec3_sub(sheet->velocities[i], mean), contacts->seconds / 2);
         furthest = vec3_dot(half, half) > furthest ? vec3_dot(half, half) : furthest;
-        contacts->entries[i] = (Entry){to_float3(vec3_add(vec3_sub(sheet->starts[i], corner), half)), i};
+        contacts->entries[i] = (Entry){to_float3(vec3_add(vec3_sub(sheet->starts[i], corner), half)),
+                                       to_float3(vec3_scale(half, 1 / sheet->fabric.spacing)), i};
         starts[cell_of(contacts, contacts->entries[i].at)]++;
     }
     for (size_t i = 0; i < cells; i++) starts[i + 1] += starts[i];
@@ -107,7 +111,7 @@ static double sort_points(SelfContacts *contacts) {
     return sqrt(furthest);
 }
 
-static inline Footing footing_on(const Vec3 *points, uint32_t point, const Triangle *triangle) {
+LANE_FUNCTION Footing footing_on(const Vec3 *points, uint32_t point, const Triangle *triangle) {
     Vec3 origin = points[triangle->corners[0]], out = vec3_sub(points[point], origin);
     Vec3 u = vec3_sub(points[triangle->corners[1]], origin), v = vec3_sub(points[triangle->corners[2]], origin);
     Vec3 normal = vec3_cross(u, v), across = vec3_cross(out, normal);
@@ -141,6 +145,25 @@ static void consider(const SelfContacts *contacts, uint32_t point, const Triangl
     array_push(pairs, (Pair){point, *triangle, side, gap});
 }
 
+// A triangle halfway through the step, ready to turn away at little cost the many points that are only beside it.
+typedef struct {
+    Entry origin;
+    Float3 second, third; // gradients of those corners' shares
+} Prism;
+
+static inline Prism prism_of(Entry origin, Float3 b, Float3 c) {
+    Float3 u = float3_sub(b, origin.at), v = float3_sub(c, origin.at), normal = float3_cross(u, v);
+    normal = float3_scale(normal, 1 / float3_dot(normal, normal));
+    return (Prism){origin, float3_cross(v, normal), float3_cross(normal, u)};
+}
+
+static inline bool may_enter(const Prism *prism, const Entry *entry) {
+    Float3 out = float3_sub(entry->at, prism->origin.at), half = float3_sub(entry->half, prism->origin.half);
+    float b = float3_dot(out, prism->second), c = float3_dot(out, prism->third);
+    float least = -2 * (float)OVERHANG - fabsf(half.x) - fabsf(half.y) - fabsf(half.z);
+    return (b >= least) & (c >= least) & (1 - b - c >= least);
+}
+
 static void find_for_triangle(const SelfContacts *contacts, const Triangle *triangle, Pairs *pairs) {
     const uint32_t *at = triangle->corners;
     Float3 a = contacts->entries[at[0]].at, b = contacts->entries[at[1]].at, c = contacts->entries[at[2]].at;
@@ -151,6 +174,7 @@ static void find_for_triangle(const SelfContacts *contacts, const Triangle *tria
     uint32_t width = cell_along(contacts, high.x) - x + 1;
     uint32_t y1 = cell_along(contacts, high.y), z1 = cell_along(contacts, high.z);
     if (width > MOST_CELLS || y1 - y0 >= MOST_CELLS || z1 - z0 >= MOST_CELLS) return;
+    Prism prism = prism_of(contacts->entries[at[0]], b, c);
     size_t most = pairs->count + (size_t)MOST_PAIRS * width;
     for (uint32_t z = z0; z <= z1; z++) {
         for (uint32_t y = y0; y <= y1; y++) {
@@ -158,12 +182,12 @@ static void find_for_triangle(const SelfContacts *contacts, const Triangle *tria
                 uint32_t first = cell_index(contacts, x + done, y, z), room = contacts->cell_mask + 1 - first;
                 cells = width - done < room ? width - done : room;
                 for (uint32_t i = contacts->cell_starts[first]; i < contacts->cell_starts[first + cells]; i++) {
-                    Entry entry = contacts->sorted[i];
-                    if ((entry.at.x >= low.x) & (entry.at.x <= high.x) & (entry.at.y >= low.y) &
-                        (entry.at.y <= high.y) & (entry.at.z >= low.z) & (entry.at.z <= high.z) &
-                        (entry.point != at[0]) & (entry.point != at[1]) & (entry.point != at[2]) &
-                        (pairs->count < most))
-                        consider(contacts, entry.point, triangle, pairs);
+                    const Entry *entry = &contacts->sorted[i];
+                    uint32_t point = entry->point;
+                    if (!(may_enter(&prism, entry) & (point != at[0]) & (point != at[1]) & (point != at[2]))) continue;
+                    Float3 inset = float3_min(float3_sub(entry->at, low), float3_sub(high, entry->at));
+                    if (inset.x >= 0 && inset.y >= 0 && inset.z >= 0 && pairs->count < most)
+                        consider(contacts, point, triangle, pairs);
                 }
             }
         }
