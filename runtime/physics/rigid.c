@@ -200,6 +200,8 @@ static Vec3 acceleration(const RigidWorld *world, const RigidMover *body) {
     return vec3_step(world->gravity, body->force, 1 / body->mass);
 }
 
+enum { MOST_DIRECT_LINKS = 32 };
+
 static void solve(RigidWorld *world) {
     for (size_t i = 0; i < world->bodies.count; i++) {
         RigidMover *body = &world->bodies.items[i];
@@ -210,7 +212,9 @@ static void solve(RigidWorld *world) {
     size_t passes = CONTACT_PASSES / (world->contact_count + 1);
     dWorldSetQuickStepNumIterations(world->id, (int)fmin(fmax((double)passes, LEAST_PASSES), MOST_PASSES));
     dRandSetSeed(world->step);
-    if (!dWorldQuickStep(world->id, world->seconds)) longjmp(ode.escape, 1);
+    // Passes converge slowly on a small body far from its pivot, so a few links with no contacts are solved directly.
+    bool is_direct = !world->contact_count && world->joints.count && world->joints.count <= MOST_DIRECT_LINKS;
+    if (!(is_direct ? dWorldStep : dWorldQuickStep)(world->id, world->seconds)) longjmp(ode.escape, 1);
 }
 
 // ODE moves a body at its final velocity. In free flight the mean velocity is exact.

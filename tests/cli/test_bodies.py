@@ -64,6 +64,11 @@ class Bodies(BodyTest):
                                      "b[0].normal.x", 'len(impacts(w, "a", until: 0.4))', 'place(1, "b").translate.x'),
                          [1, 0.5, 2, 1.1, 3, 0, -1, 1, 0, 2.2], 0.02)
 
+    def test_a_body_sweeps_a_particle_along(self):
+        script = space('Body { visible: false, translate: (-1, 0, 0), velocity: (1, 0, 0), bounce: 1, Box {} }\n'
+                       "Particles { burst: 1, life: 9 }")
+        self.assertClose(self.values(script, "points(at(w, 1))[0].x"), 2 * (1 - 0.48), 0.03)
+
     def test_motion_blur_and_a_camera_inside(self):
         scene = film((20, 2), 64, "shutter: 1, fps: 1") + space(
             'Body { velocity: (4, 0, 0), translate: (-4, 0, 0), Box { material: Material { unlit: true, color: 1 } }\n'
@@ -92,6 +97,12 @@ class Links(BodyTest):
             script = space('Body { name: "a", translate: (0, -1, 0), force: (5, 0, 0), Box {} }\n'
                            f'Link {{ between: ["a"], anchor: (0, 0, 0), {link} }}')
             self.assertClose(self.x(script, 2), 0.5, 0.02)
+
+    def test_a_small_bob_on_a_long_arm_keeps_time(self):
+        period = 2 * math.pi * math.sqrt(2 / 9.81) * (1 + math.radians(10) ** 2 / 16)
+        script = ('let w = Physics { Body { name: "a", translate: rotate_z(10) * (0, -2, 0), scale: 0.01, Sphere {} }\n'
+                  'Link { between: ["a"], anchor: (0, 0, 0) } }\n')
+        self.assertClose(self.x(script, 3.25 * period), 0, 0.005)
 
     def test_spring(self):
         script = space(body("translate: (2, 0, 0)")
