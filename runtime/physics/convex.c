@@ -9,7 +9,7 @@ typedef struct {
 } Feature;
 
 static Vec3 negated(Vec3 v) { return (Vec3){-v.x, -v.y, -v.z}; }
-static Vec3 own_vector(const Affine *m, Vec3 v) {
+static inline Vec3 own_vector(const Affine *m, Vec3 v) {
     return (Vec3){vec3_dot(m->x, v), vec3_dot(m->y, v), vec3_dot(m->z, v)};
 }
 static bool is_triangle(const Convex *s) { return s->form == FIGURE_MESH && !s->hull; }
@@ -219,7 +219,7 @@ static Axis separate(const Convex *a, const Convex *b, Vec3 *on_a) {
     return best;
 }
 
-static double box_reach(const Convex *box, Vec3 axis) {
+static inline double box_reach(const Convex *box, Vec3 axis) {
     Vec3 d = own_vector(&box->place, axis);
     return fabs(d.x) * box->size.x + fabs(d.y) * box->size.y + fabs(d.z) * box->size.z;
 }

@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <setjmp.h>
 
-// The solver's passes in a step are shared among its contacts, so a small scene is exact and a large one is quick.
-enum { LEAST_PASSES = 12, MOST_PASSES = 100, CONTACT_PASSES = 50000 };
+// The solver's passes fall off with the square of the contacts, so a small scene is exact and a large one is quick.
+enum { LEAST_PASSES = 8, MOST_PASSES = 100, FULLY_SERVED_CONTACTS = 600 };
 static const double MOST_SPEED = 1e6; // m/s and rad/s
 
 // ODE's random generator and error handlers belong to the process, so one thread at a time is let in. A handler may
@@ -209,8 +209,8 @@ static void solve(RigidWorld *world) {
         Vec3 pull = acceleration(world, body), force = vec3_scale(pull, body->mass);
         dBodyAddForce(body->id, force.x, force.y, force.z);
     }
-    size_t passes = CONTACT_PASSES / (world->contact_count + 1);
-    dWorldSetQuickStepNumIterations(world->id, (int)fmin(fmax((double)passes, LEAST_PASSES), MOST_PASSES));
+    double share = FULLY_SERVED_CONTACTS / ((double)world->contact_count + 1), passes = MOST_PASSES * share * share;
+    dWorldSetQuickStepNumIterations(world->id, (int)fmin(fmax(passes, LEAST_PASSES), MOST_PASSES));
     dRandSetSeed(world->step);
     // Passes converge slowly on a small body far from its pivot, so a few links with no contacts are solved directly.
     bool is_direct = !world->contact_count && world->joints.count && world->joints.count <= MOST_DIRECT_LINKS;

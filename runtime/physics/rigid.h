@@ -82,10 +82,10 @@ void rigid_destroy(RigidWorld *world);
 // Changes what a body is made of for the steps to come. The mass is from 1e-12 to 1e15, and the others finite and >= 0.
 void rigid_set_matter(RigidWorld *world, size_t index, double mass, double bounce, double friction);
 // Changes the speed of a link's motor for the steps to come.
-void rigid_set_motor(RigidWorld *world, size_t link, double speed);
+void rigid_set_motor(RigidWorld *world, size_t index, double speed);
 // Reads the time, seconds, gravity and obstacles (the colliders only; may be NULL) of the surroundings. `drives` has
 // one for each body, or is NULL. After a failure the world can only be destroyed.
 bool rigid_step(RigidWorld *world, const Surroundings *surroundings, const RigidDrive *drives, RigidFailure *failure);
-RigidState rigid_state(const RigidWorld *world, size_t body);
+RigidState rigid_state(const RigidWorld *world, size_t index);
 // Those of the last step, until the next.
 const RigidImpact *rigid_impacts(const RigidWorld *world, size_t *count);

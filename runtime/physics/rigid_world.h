@@ -94,18 +94,18 @@ static inline Vec3 mover_velocity(const RigidMover *body, const RigidMotion *mot
 }
 
 // rigid_bodies.c. Gives the problem, or NULL.
-const char *rigid_add_body(RigidWorld *world, const RigidBody *body);
+const char *rigid_add_body(RigidWorld *world, const RigidBody *given);
 // Reads a body back from ODE.
 void mover_read(RigidMover *body);
 // Wakes a body, and all that fell asleep with it.
-void rigid_wake(RigidWorld *world, size_t body);
+void rigid_wake(RigidWorld *world, size_t index);
 // Notes that two bodies bear on each other in this step.
 void rigid_unite(RigidWorld *world, size_t a, size_t b);
 // Puts to sleep the islands that have come to rest.
 void rigid_settle(RigidWorld *world);
 
 // rigid_links.c. Gives the problem, or NULL.
-const char *rigid_add_link(RigidWorld *world, const RigidLink *link);
+const char *rigid_add_link(RigidWorld *world, const RigidLink *given);
 // Sets up springs, motors and limits for the step.
 void rigid_pull(RigidWorld *world);
 
