@@ -4,9 +4,10 @@
 #include <pthread.h>
 #include <setjmp.h>
 
-// The solver's passes fall off with the square of the contacts, so a small scene is exact and a large one is quick.
 enum { LEAST_PASSES = 8, MOST_PASSES = 100, FULLY_SERVED_CONTACTS = 600 };
-static const double MOST_SPEED = 1e6; // m/s and rad/s
+static const double CALM_SPEED = 0.1;  // m/s
+static const double CALM_SHARE = 0.65; // squared, the share of the passes that a large scene gets at rest
+static const double MOST_SPEED = 1e6;  // m/s and rad/s
 
 // ODE's random generator and error handlers belong to the process, so one thread at a time is let in. A handler may
 // not return, and so leaves by `escape`.
@@ -202,6 +203,21 @@ static Vec3 acceleration(const RigidWorld *world, const RigidMover *body) {
 
 enum { MOST_DIRECT_LINKS = 32 };
 
+// Few contacts get every pass. Many get them only when most bodies stand still: a wall needs them, a tumble does not.
+static int solver_passes(const RigidWorld *world) {
+    double awake = 0, calm = 0;
+    for (size_t i = 0; i < world->bodies.count; i++) {
+        const RigidMover *body = &world->bodies.items[i];
+        if (body->is_asleep || body->is_held) continue;
+        awake++;
+        calm += vec3_length(body->motion.velocity) < CALM_SPEED;
+    }
+    double standing = calm / fmax(awake, 1);
+    double share =
+        fmin(1, fmax(FULLY_SERVED_CONTACTS / ((double)world->contact_count + 1), CALM_SHARE * standing * standing));
+    return (int)fmax(MOST_PASSES * share * share, LEAST_PASSES);
+}
+
 static void solve(RigidWorld *world) {
     for (size_t i = 0; i < world->bodies.count; i++) {
         RigidMover *body = &world->bodies.items[i];
@@ -209,8 +225,7 @@ static void solve(RigidWorld *world) {
         Vec3 pull = acceleration(world, body), force = vec3_scale(pull, body->mass);
         dBodyAddForce(body->id, force.x, force.y, force.z);
     }
-    double share = FULLY_SERVED_CONTACTS / ((double)world->contact_count + 1), passes = MOST_PASSES * share * share;
-    dWorldSetQuickStepNumIterations(world->id, (int)fmin(fmax(passes, LEAST_PASSES), MOST_PASSES));
+    dWorldSetQuickStepNumIterations(world->id, solver_passes(world));
     dRandSetSeed(world->step);
     // Passes converge slowly on a small body far from its pivot, so a few links with no contacts are solved directly.
     bool is_direct = !world->contact_count && world->joints.count && world->joints.count <= MOST_DIRECT_LINKS;
