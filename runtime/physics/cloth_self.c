@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#define CELL_SPACINGS 2.0 // a cell's width, in strands
+#define CELL_SPACINGS 1.5 // a cell's width, in strands
 #define OVERHANG 0.15     // how far past its edges a triangle repels, in barycentric units, to close the gaps at folds
 #define SURPRISE 1.0      // m/s: the change of speed within a step that the search allows for
 #define ESCAPE_SPEED 0.25 // m/s, of layers that begin a step too close
