@@ -1,7 +1,8 @@
 #include "lang/base/hash.h"
 #include "runtime/physics/rigid_world.h"
 
-#include <pthread.h>
+#include "runtime/system/thread.h"
+
 #include <setjmp.h>
 
 enum { LEAST_PASSES = 8, MOST_PASSES = 100, FULLY_SERVED_CONTACTS = 600 };
@@ -12,10 +13,10 @@ static const double MOST_SPEED = 1e6;  // m/s and rad/s
 // ODE's random generator and error handlers belong to the process, so one thread at a time is let in. A handler may
 // not return, and so leaves by `escape`.
 static struct {
-    pthread_mutex_t lock;
+    Mutex lock;
     bool is_ready;
     jmp_buf escape;
-} ode = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} ode = {.lock = MUTEX_UNLOCKED};
 
 static void on_message(int number, const char *format, va_list arguments) {
     (void)number, (void)format, (void)arguments;
@@ -46,10 +47,10 @@ static int suspect(const RigidWorld *world) {
 typedef bool Work(RigidWorld *world, const void *input, RigidFailure *failure);
 
 static bool enter(Work *work, RigidWorld *world, const void *input, RigidFailure *failure) {
-    pthread_mutex_lock(&ode.lock);
+    mutex_lock(&ode.lock);
     if (setjmp(ode.escape)) {
         world->is_wrecked = true;
-        pthread_mutex_unlock(&ode.lock);
+        mutex_unlock(&ode.lock);
         return fail(failure, world->step ? suspect(world) : 0, RIGID_NOBODY, "is beyond what can be simulated");
     }
     if (!ode.is_ready) {
@@ -59,7 +60,7 @@ static bool enter(Work *work, RigidWorld *world, const void *input, RigidFailure
         ode.is_ready = dInitODE2(0);
     }
     bool worked = work(world, input, failure);
-    pthread_mutex_unlock(&ode.lock);
+    mutex_unlock(&ode.lock);
     return worked;
 }
 

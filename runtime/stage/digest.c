@@ -50,6 +50,7 @@ static uint64_t digest_opaque(Digester *digester, const Opaque *opaque) {
 
 static bool is_left_out(const Digester *digester, PropertyId id) {
     if (id == Group_color) return !digester->counts_colors;
+    if (id == Smoke_density || id == Smoke_albedo || id == Smoke_emission || id == Smoke_anisotropy) return true;
     // A kind's arguments have had their effect on its children.
     return id == Group_material || id == Custom_arguments;
 }

@@ -23,6 +23,7 @@ void background_start(Background *background, void (*job)(void *context), void *
 void background_wait(Background *background);
 
 typedef pthread_mutex_t Mutex;
+#define MUTEX_UNLOCKED PTHREAD_MUTEX_INITIALIZER
 
 static inline void mutex_init(Mutex *mutex) { pthread_mutex_init(mutex, NULL); }
 // One that the thread which has it may lock again.
