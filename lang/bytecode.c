@@ -12,6 +12,7 @@ void program_destroy(Program *program) {
     array_free(&program->constants);
     array_free(&program->rulesets);
     array_free(&program->imports);
+    array_free(&program->extensions);
     names_free(&program->definitions);
     arena_release(&program->arena);
     free(program);

@@ -91,6 +91,13 @@ typedef struct {
     bool is_open; // imported without `as`
 } Import;
 
+// `import "name.lua" as m`: the slot of `m` is filled before the file runs.
+typedef struct {
+    const Source *source;
+    Span span;
+    uint32_t slot;
+} ExtensionImport;
+
 struct Program {
     const Source *source;
     Arena arena;
@@ -98,6 +105,7 @@ struct Program {
     ARRAY(Constant) constants;
     ARRAY(const Ruleset *) rulesets;
     ARRAY(Import) imports;
+    ARRAY(ExtensionImport) extensions;
     Names definitions; // of Definition
 };
 

@@ -1,6 +1,8 @@
 // Files, functions, kinds and the declarations that name them.
 #include "lang/compiler.h"
 
+#include <string.h>
+
 // Gives the routine's index.
 static uint32_t unit_open(Compiler *compiler, Unit *unit, const char *name, Span span) {
     Program *program = compiler->program;
@@ -157,10 +159,27 @@ void compile_declaration(Compiler *compiler, const Ast *item) {
     if (item->kind != AST_IMPORT) scope_declare(compiler, declared_name(item), compile_declared_value(compiler, item));
 }
 
+static bool link_extension(Compiler *compiler, AstName path, AstName alias) {
+    if (!alias.text) {
+        if (compile_error(compiler, path.span, "a Lua extension needs a name"))
+            diag_hint(compiler->diags, "write `import \"%s\" as NAME`", path.text);
+        return false;
+    }
+    const Linker *linker = compiler->linker;
+    const Source *source = linker->find_extension(linker->context, compiler->program->source, path.text, path.span);
+    if (!source) return false;
+    Definition *definition = scope_define(compiler, alias, NULL);
+    definition->is_reached = true;
+    array_push(&compiler->program->extensions, (ExtensionImport){source, path.span, definition->slot});
+    return true;
+}
+
 static bool link_import(Compiler *compiler, const Ast *item) {
     const Linker *linker = compiler->linker;
     Program *program = compiler->program;
     AstName path = item->import.path, alias = item->import.alias;
+    const char *ending = strrchr(path.text, '.');
+    if (ending && strcmp(ending, ".lua") == 0 && linker->find_extension) return link_extension(compiler, path, alias);
     const Program *module = linker->import(linker->context, program->source, path.text, path.span);
     if (!module) return false;
     array_push(&program->imports, (Import){module, .is_open = !alias.text});

@@ -16,6 +16,8 @@ typedef struct {
     void (*suggest_builtin)(void *context, Suggestion *suggestion);
     // The compiled file for `import "name"`, or NULL with an error.
     const Program *(*import)(void *context, const Source *importer, const char *name, Span span);
+    // The source for `import "name.lua"`, or NULL with an error.
+    const Source *(*find_extension)(void *context, const Source *importer, const char *name, Span span);
 } Linker;
 
 // What running a file gives.

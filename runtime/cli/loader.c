@@ -118,18 +118,23 @@ const Source *loader_add_text(Loader *loader, const char *label, const char *tex
     return add(loader, label, text, strlen(text), false, (Span){0});
 }
 
+// What an import's name needs after it to be a file's name.
+static const char *missing_ending(const char *name) {
+    return strcmp(path_extension(name), ".lua") == 0 ? "" : EXTENSION;
+}
+
 // Where the file for an import may be, in order.
 static Paths candidates(const Source *importer, const char *name) {
     Paths paths = {0};
     if (!importer || importer->is_library) return paths;
     Text path = {0};
-    text_format(&path, "%s" EXTENSION, name);
+    text_format(&path, "%s%s", name, missing_ending(name));
     array_push(&paths, path_beside(importer->path, path.chars));
     text_free(&path);
     const char *folders = name[0] == '/' ? NULL : getenv("ANIM_PATH");
     while (folders && *(folders += strspn(folders, ":"))) {
         int length = (int)strcspn(folders, ":");
-        text_format(&path, "%.*s/%s" EXTENSION, length, folders, name);
+        text_format(&path, "%.*s/%s%s", length, folders, name, missing_ending(name));
         array_push(&paths, text_take(&path));
         folders += length;
     }
@@ -137,8 +142,8 @@ static Paths candidates(const Source *importer, const char *name) {
 }
 
 static void report_missing(Loader *loader, const char *name, const Paths *paths, Span span) {
-    diag_error(loader->diags, span, "cannot find `%s" EXTENSION "` beside this file, on ANIM_PATH or in the library",
-               name);
+    diag_error(loader->diags, span, "cannot find `%s%s` beside this file, on ANIM_PATH or in the library", name,
+               missing_ending(name));
     const char *extension = path_extension(name);
     if (strcmp(extension, EXTENSION) == 0) {
         diag_hint(loader->diags, "leave out the extension: `import \"%.*s\"`", (int)(extension - name), name);

@@ -10,7 +10,7 @@ size_t parameter_find(const Parameter *parameters, size_t count, const char *nam
 }
 
 Span arguments_span(const Vm *vm, const Arguments *arguments, size_t index) {
-    return arguments->caller && index < arguments->count ? frame_parts(arguments->caller)[index].span : vm_span(vm);
+    return arguments->caller && index < arguments->count ? arguments_parts(arguments)[index].span : vm_span(vm);
 }
 
 // Records "CALLEE problem", and then unless a name is suggested, a hint that lists the parameters.
@@ -61,7 +61,7 @@ bool arguments_match(Vm *vm, const Callee *callee, const Arguments *arguments, V
             value_mark_unset(&matched[i]);
     }
     for (size_t i = positional_count; i < arguments->count; i++)
-        if (!match_named(vm, callee, &frame_parts(arguments->caller)[i], arguments->values[i], matched)) return false;
+        if (!match_named(vm, callee, &arguments_parts(arguments)[i], arguments->values[i], matched)) return false;
     for (size_t i = positional_count; i < count; i++) {
         const Parameter *parameter = &callee->parameters[i];
         if (parameter->is_required && value_is_unset(&matched[i]))

@@ -1,4 +1,5 @@
 // Closures, and calls of any function from a script or from C.
+#include "runtime/vm/collections.h"
 #include "runtime/vm/interpreter.h"
 
 static void destroy_closure(Vm *vm, Opaque *self) {
@@ -50,6 +51,34 @@ static bool begin_closure(Vm *vm, const Closure *closure, const Arguments *argum
     return call_begin_bound(vm, closure, base, result);
 }
 
+static bool invoke_object(Vm *vm, Opaque *object, const Value *args, size_t count, Value *result) {
+    Interpreter *interpreter = vm->interpreter;
+    const NativeCall *outer = interpreter->native_call;
+    size_t mark = graph_mark(vm->graph);
+    interpreter->native_call = NULL;
+    bool succeeded = guard_step(vm) && object->class->call(vm, object, args, count, result);
+    interpreter->native_call = outer;
+    return guard_result(vm, succeeded, mark, result);
+}
+
+static bool call_object(Vm *vm, Opaque *object, const Arguments *arguments, Value *result) {
+    if (arguments->count == arguments->positional_count)
+        return invoke_object(vm, object, arguments->values, arguments->count, result);
+    ARRAY(Parameter) parameters = {0};
+    const OpaqueClass *class = object->class;
+    for (const char *name; class->parameter && (name = class->parameter(object, parameters.count));)
+        array_push(&parameters, (Parameter){.name = name});
+    Callee callee = {.parameters = parameters.items, .parameter_count = parameters.count};
+    Value *args = mem_zeroed(parameters.count + 1, sizeof *args);
+    bool succeeded = arguments_match(vm, &callee, arguments, args);
+    for (size_t i = 0; i < parameters.count; i++)
+        if (value_is_unset(&args[i])) args[i] = value_nil();
+    succeeded = succeeded && invoke_object(vm, object, args, parameters.count, result);
+    free(args);
+    array_free(&parameters);
+    return succeeded;
+}
+
 bool call_begin(Vm *vm, Value callee, const Arguments *arguments, Value *base, Value *result) {
     if (callee.type != TYPE_FUNCTION) {
         error_about_value(vm, vm_span(vm), "only a function can be called, and this is %s", callee);
@@ -59,7 +88,9 @@ bool call_begin(Vm *vm, Value callee, const Arguments *arguments, Value *base, V
     if (callee.opaque->class == &closure_class)
         return begin_closure(vm, (const Closure *)callee.opaque, arguments, base, result);
     Value value;
-    if (!native_call(vm, (Native *)callee.opaque, arguments, &value)) return false;
+    bool succeeded = callee.opaque->class->call ? call_object(vm, callee.opaque, arguments, &value)
+                                                : native_call(vm, (Native *)callee.opaque, arguments, &value);
+    if (!succeeded) return false;
     register_take(vm, result, &value);
     return true;
 }
@@ -69,7 +100,7 @@ static bool begin_from_c(Vm *vm, const Value *function, const Value *args, size_
     const Closure *closure = (const Closure *)function->opaque;
     if (function->type != TYPE_FUNCTION || closure->opaque.class != &closure_class ||
         closure->routine->parameter_count != count)
-        return call_begin(vm, *function, &(Arguments){args, count, count, NULL}, base, result);
+        return call_begin(vm, *function, &(Arguments){args, count, count, NULL, NULL}, base, result);
     Frame *frame = frame_push(vm, closure, base, 0, result);
     for (size_t i = 0; frame && i < count; i++) register_copy(vm, &frame->registers[i], &args[i]);
     return frame != NULL;
@@ -84,6 +115,53 @@ bool vm_call(Vm *vm, Value function, const Value *args, size_t count, Value *res
     interpreter->entry_count++;
     bool succeeded =
         begin_from_c(vm, &function, args, count, &value) && (interpreter->frame == caller || interpret(vm));
+    interpreter->entry_count--;
+    if (succeeded) value_assign(result, &value);
+    return succeeded;
+}
+
+static bool begin_named(Vm *vm, Value function, const Value *args, size_t count, const Record *named, Value *result) {
+    size_t total = count + record_count(named);
+    Value *values = mem_zeroed(total + 1, sizeof *values);
+    Part *parts = mem_zeroed(total + 1, sizeof *parts);
+    for (size_t i = 0; i < total; i++) {
+        values[i] = i < count ? args[i] : record_value(named, i - count);
+        parts[i] = (Part){i < count ? NULL : record_name(named, i - count)->chars, vm_span(vm), vm_span(vm)};
+    }
+    Arguments arguments = {values, total, count, NULL, parts};
+    bool succeeded = call_begin(vm, function, &arguments, vm->interpreter->frame->top, result);
+    free(parts);
+    free(values);
+    return succeeded;
+}
+
+static bool begin_node(Vm *vm, Value kind, const Value *children, size_t count, const Record *named, Value *result) {
+    const Body *outer = vm->interpreter->body;
+    const Part part = {NULL, vm_span(vm), vm_span(vm)};
+    body_begin(vm, part.span);
+    bool succeeded = true;
+    for (size_t i = 0; succeeded && i < record_count(named); i++)
+        succeeded = body_add_property(vm, value_of(&record_name(named, i)->object), record_value(named, i), &part);
+    for (size_t i = 0; succeeded && i < count; i++) succeeded = body_add_children(vm, children[i]);
+    if (succeeded && kind.opaque->class == &script_kind_class) {
+        succeeded = body_call_kind(vm, (const Closure *)kind.opaque, vm->interpreter->frame->top, result);
+    } else if (succeeded) {
+        size_t mark = graph_mark(vm->graph);
+        succeeded = guard_result(vm, body_make_node(vm, ((const NativeKind *)kind.opaque)->kind, result), mark, result);
+    }
+    if (!succeeded) bodies_unwind(vm, outer);
+    return succeeded;
+}
+
+bool vm_apply(Vm *vm, Value callee, const Value *args, size_t count, const Record *named, Value *result) {
+    Interpreter *interpreter = vm->interpreter;
+    if (!interpreter->entry_count) guards_reset(interpreter);
+    if ((uintptr_t)__builtin_frame_address(0) < interpreter->stack_floor) return error_stack_full(vm);
+    const Frame *caller = interpreter->frame;
+    Value value = value_nil();
+    interpreter->entry_count++;
+    bool succeeded = (callee.type == TYPE_KIND ? begin_node : begin_named)(vm, callee, args, count, named, &value) &&
+                     (interpreter->frame == caller || interpret(vm));
     interpreter->entry_count--;
     if (succeeded) value_assign(result, &value);
     return succeeded;

@@ -138,6 +138,7 @@ static Operand call_any(Translator *t, Operand callee, const Operand *args, uint
     if (callee.holds == HOLDS_RAND) return call_rand(t, args, count);
     if (callee.holds != HOLDS_FUNCTION) return (Operand){0};
     if (callee.function->class == &native_class) return call_native(t, (const Native *)callee.function, args, count);
+    if (callee.function->class != &closure_class) return (Operand){0};
     return call_closure(t, (const Closure *)callee.function, args, count);
 }
 

@@ -108,7 +108,7 @@ static bool expect_bool(Vm *vm, AstOperator op, Value value) {
 static bool begin_any_call(Vm *vm, const Value *callee, const Instruction *call) {
     const Frame *frame = vm->interpreter->frame;
     Value *base = &frame->registers[call->c];
-    Arguments arguments = {base, call->d, call->d, frame};
+    Arguments arguments = {base, call->d, call->d, frame, NULL};
     while (arguments.positional_count && frame_parts(frame)[arguments.positional_count - 1].name)
         arguments.positional_count--;
     return call_begin(vm, *callee, &arguments, base, &frame->registers[call->a]);
@@ -123,7 +123,9 @@ bool interpret(Vm *vm) {
     };
     Interpreter *const interpreter = vm->interpreter;
     const Frame *const host_frame = interpreter->frame->caller;
-    const Body *const host_body = interpreter->body;
+    // A kind's frame ends the body that it is called with.
+    const bool is_kind = interpreter->frame->closure->routine->is_kind;
+    const Body *const host_body = is_kind ? interpreter->body->outer : interpreter->body;
     const size_t host_branch_count = interpreter->branches.count;
     Frame *frame;
     Value *registers;
@@ -275,11 +277,12 @@ call: {
     if (!LIKELY(callee->type == TYPE_FUNCTION)) goto call_generally;
     if (callee->opaque->class == &native_class) {
         Value value;
-        Arguments arguments = {C, instruction->d, instruction->d, frame};
+        Arguments arguments = {C, instruction->d, instruction->d, frame, NULL};
         TRY(native_call(vm, (Native *)callee->opaque, &arguments, &value));
         register_take(vm, A, &value);
         DISPATCH();
     }
+    if (!LIKELY(callee->opaque->class == &closure_class)) goto call_generally;
     const Closure *closure = (const Closure *)callee->opaque;
     if (!LIKELY(instruction->d == closure->routine->parameter_count)) goto call_generally;
     TRY((frame = frame_push(vm, closure, C, instruction->d, A)) != NULL);

@@ -84,6 +84,7 @@ typedef struct {
     const Value *values;
     size_t count, positional_count;
     const Frame *caller; // whose instruction is the call; NULL in a call from C
+    const Part *parts;   // in a call from C with named arguments: one for each argument
 } Arguments;
 
 typedef struct {
@@ -164,6 +165,10 @@ static inline Site frame_site(const Frame *frame) {
 
 static inline const Part *frame_parts(const Frame *frame) {
     return &frame->closure->routine->parts.items[frame_site(frame).first_part];
+}
+
+static inline const Part *arguments_parts(const Arguments *arguments) {
+    return arguments->caller ? frame_parts(arguments->caller) : arguments->parts;
 }
 
 static inline void frame_fill(Frame *frame, const Closure *closure, Segment *segment, Value *base, Value *result) {

@@ -78,6 +78,13 @@ static const Program *import(void *context, const Source *importer, const char *
     return module ? module->program : NULL;
 }
 
+static const Source *find_extension(void *context, const Source *importer, const char *name, Span span) {
+    const Host *host = &((Vm *)context)->host;
+    if (host->run_extension) return host->load(host->context, importer, name, span);
+    diag_error(host->diags, span, "Lua extensions cannot be imported here");
+    return NULL;
+}
+
 static Value *make_constants(Vm *vm, const Program *program) {
     Value *values = arena_alloc(&vm->interpreter->arena, program->constants.count, sizeof *values);
     for (size_t i = 0; i < program->constants.count; i++) {
@@ -101,7 +108,8 @@ static Module *module_compile(Vm *vm, const Source *source, Role role) {
                      .add_slot = add_slot,
                      .find_builtin = find_builtin,
                      .suggest_builtin = suggest_builtin,
-                     .import = import};
+                     .import = import,
+                     .find_extension = find_extension};
     Module *module = arena_alloc(&interpreter->arena, 1, sizeof *module);
     map_insert(&interpreter->modules_by_source, (uintptr_t)source)->pointer = module;
 
@@ -133,6 +141,12 @@ static bool run_once(Vm *vm, const Program *program) {
 bool module_run(Vm *vm, Module *module, Value *result) {
     for (size_t i = 0; i < module->program->imports.count; i++)
         if (!run_once(vm, module->program->imports.items[i].program)) return false;
+    for (size_t i = 0; i < module->program->extensions.count; i++) {
+        const ExtensionImport *extension = &module->program->extensions.items[i];
+        Value value;
+        if (!vm->host.run_extension(vm->host.context, extension->source, extension->span, &value)) return false;
+        value_replace(vm, &vm->interpreter->slots.items[extension->slot].value, value);
+    }
     Value file = closure_create(vm, module, 0, NULL);
     module->has_run = vm_call(vm, file, NULL, 0, result);
     value_release(vm, file);
@@ -150,6 +164,23 @@ bool module_run_prelude(Vm *vm) {
 
 Module *module_load(Vm *vm, const Source *source, Role role) {
     return module_run_prelude(vm) ? module_compile(vm, source, role) : NULL;
+}
+
+bool vm_find_global(Vm *vm, const char *name, Value *result) {
+    const Definition *definition = program_export(vm->interpreter->prelude, name);
+    uint32_t slot = definition ? definition->slot : 0;
+    if (!definition && !find_builtin(vm, name, &slot)) return false;
+    *result = value_retain(vm->interpreter->slots.items[slot].value);
+    return true;
+}
+
+void vm_suggest_global(Vm *vm, Suggestion *suggestion) {
+    const Interpreter *interpreter = vm->interpreter;
+    suggest_builtin(vm, suggestion);
+    for (size_t i = 0; i < interpreter->slots.count; i++) {
+        const char *name = interpreter->slots.items[i].name;
+        if (program_export(interpreter->prelude, name)) suggest_offer(suggestion, name);
+    }
 }
 
 void modules_destroy(Vm *vm) {

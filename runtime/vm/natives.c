@@ -48,7 +48,7 @@ static Span parameter_span(const Vm *vm, const Native *native, const Arguments *
     size_t position = arguments->positional_count;
     if (index < position) return arguments_span(vm, arguments, index);
     const char *name = native->signature.parameters[index].name;
-    while (position < arguments->count && strcmp(frame_parts(arguments->caller)[position].name, name) != 0) position++;
+    while (position < arguments->count && strcmp(arguments_parts(arguments)[position].name, name) != 0) position++;
     return arguments_span(vm, arguments, position);
 }
 
@@ -106,7 +106,7 @@ static bool gather_named(Vm *vm, const Native *native, const Arguments *argument
     const Signature *signature = &native->signature;
     *rest = record_create(vm, arguments->count - arguments->positional_count);
     for (size_t i = arguments->positional_count; i < arguments->count; i++) {
-        const Part *part = &frame_parts(arguments->caller)[i];
+        const Part *part = &arguments_parts(arguments)[i];
         if (parameter_find(signature->parameters, signature->count, part->name) < signature->count) continue;
         if (!check_rest(vm, native, arguments, i)) return false;
         size_t field_count = record_count(rest->record);

@@ -79,6 +79,12 @@ typedef struct {
     bool (*field)(Vm *vm, const Opaque *self, const String *name, Value *out);
     // The same for objects that are alike, in any run.
     uint64_t (*digest)(const Opaque *self);
+    // What an object of TYPE_FUNCTION does when it is called, with any number of arguments. Writes `result` and gives
+    // true, or records an error. The VM then sweeps the graph's temporaries and checks its limits.
+    bool (*call)(Vm *vm, Opaque *self, const Value *args, size_t count, Value *result);
+    // The name of a parameter, or NULL past the last. With it, `call` gets named arguments in their places, and nil in
+    // those between.
+    const char *(*parameter)(const Opaque *self, size_t index);
 } OpaqueClass;
 
 struct Opaque {

@@ -31,6 +31,8 @@ typedef struct {
     // One line from `print`, without its line break.
     void (*print)(void *context, const char *line, size_t length);
     struct Studio *studio; // for built-ins that ask about geometry
+    // Optional. Runs the source that `load` gave for `import "name.lua" as m` at `span`, and gives the value of `m`.
+    bool (*run_extension)(void *context, const Source *source, Span span, Value *out);
 } Host;
 
 struct Vm {
@@ -61,6 +63,14 @@ bool vm_disassemble(Vm *vm, const Source *source, Text *out);
 bool vm_prelude_value(Vm *vm, const char *name, Value *result);
 // Calls a function with positional arguments.
 bool vm_call(Vm *vm, Value function, const Value *args, size_t count, Value *result);
+// The same, followed by the fields of `named` as named arguments. Of a kind, it makes a node: `named` has the
+// properties and `args` the children.
+bool vm_apply(Vm *vm, Value callee, const Value *args, size_t count, const Record *named, Value *result);
+// What a name means in a file that defines and imports nothing: a value of the prelude, a built-in or a kind.
+// False, but no error, if it means nothing. The prelude must have run.
+bool vm_find_global(Vm *vm, const char *name, Value *result);
+// Offers every name that vm_find_global knows.
+void vm_suggest_global(Vm *vm, Suggestion *suggestion);
 
 // The operation or call that is running; nowhere if none is.
 Span vm_span(const Vm *vm);
