@@ -31,6 +31,7 @@ PACKAGES := \
     build:fonts-dejavu-core:DejaVuSans.ttf \
     build:libassimp-dev:assimp/cimport.h \
     build:libode-dev:ode/ode.h \
+    build:liblua5.4-dev:lua5.4.pc \
     test:libcmocka-dev:cmocka.h \
     test:python3:$(PYTHON) \
     bench:assimp-utils:assimp \
@@ -45,7 +46,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(CPPFLAGS)
 # Without contraction, a formula gives the same bits on the plain path and in every vector loop.
 ALL_CFLAGS = $(LANGUAGE) -ffp-contract=off -fno-math-errno -fno-trapping-math -pthread $(WARNINGS) $(CFLAGS)
-LIBS = $(EMBREE) $(FONT_LIBS) -lpng -lstb -ljansson -ltinyexr -lode -ldl -lm -pthread $(LDLIBS)
+LIBS = $(EMBREE) $(FONT_LIBS) $(LUA_LIBS) -lpng -lstb -ljansson -ltinyexr -lode -ldl -lm -pthread $(LDLIBS)
 SANITIZE := -Og -g1 -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
 SOURCES := $(filter-out runtime/cli/%,$(wildcard lang/*.c lang/*/*.c runtime/*/*.c editors/*.c))
@@ -107,6 +108,8 @@ $(BUILD)/config.mk: Makefile
 	@echo 'EMBREE := -lembree$(if $(call has_header,embree4/rtcore.h),4,3)' >$@
 	@echo "FONT_FLAGS := $$(pkg-config --cflags freetype2 fontconfig | sed -E 's/(^| )-I/ -isystem /g')" >>$@
 	@echo "FONT_LIBS := $$(pkg-config --libs freetype2 fontconfig)" >>$@
+	@echo "LUA_FLAGS := $$(pkg-config --cflags lua5.4 | sed -E 's/(^| )-I/ -isystem /g')" >>$@
+	@echo "LUA_LIBS := $$(pkg-config --libs lua5.4)" >>$@
 
 ifneq ($(filter-out $(ERRANDS),$(or $(MAKECMDGOALS),all)),)
 -include $(BUILD)/config.mk

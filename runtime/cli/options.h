@@ -29,6 +29,7 @@ typedef struct {
     Limits limits;             // the defaults, with any changes
     ARRAY(Override) overrides; // the names are owned
     int threads;
+    bool trust;
 
     const char *output, *stats;
     Frames frames;

@@ -47,6 +47,7 @@ Session *session_create(const Options *options) {
         .nodes = &session->nodes,
         .overrides = options->overrides.items,
         .override_count = options->overrides.count,
+        .trust = options->trust,
         .interrupted = &interrupt_signal,
         .context = session,
         .load = load_import,

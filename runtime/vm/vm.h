@@ -23,6 +23,7 @@ typedef struct {
     const NodeApi *nodes;
     const Override *overrides;
     size_t override_count;
+    bool trust;                               // Lua may reach outside its sandbox
     const volatile sig_atomic_t *interrupted; // optional: once it is set, running code fails soon
     void *context;
     // The source for `import "name"` in `importer`: the same pointer whenever it is the same file. NULL with an error

@@ -1,0 +1,2 @@
+# Only this folder sees Lua's headers.
+$(BUILD)/runtime/lua/%: LANGUAGE += $(LUA_FLAGS)
