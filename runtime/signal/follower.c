@@ -7,6 +7,7 @@
 #include "lang/base/hash.h"
 #include "lang/base/map.h"
 #include "runtime/signal/algebra.h"
+#include "runtime/signal/reentry.h"
 #include "runtime/signal/replica.h"
 #include "runtime/system/thread.h"
 
@@ -48,7 +49,8 @@ typedef struct {
     int width;
     uint64_t run_up_blocks, epoch_blocks;
 
-    Mutex lock; // guards the rest. Springs lock those that they follow, which never form a cycle.
+    Graph *graph; // NULL unless the target calls an extern, which may need it
+    Mutex lock;   // guards the rest. Springs lock those that they follow, which never form a cycle.
     Replica *target;
     ARRAY(State) checkpoints;
     Map checkpoint_of_block;
@@ -176,24 +178,35 @@ static State state_at(Follower *follower, double time) {
     return advance(follower, &block_at(follower, whole / BLOCK_STEPS)->knots[whole % BLOCK_STEPS], &rest);
 }
 
+// The graph comes first: a thread that has it may be running a function that reads this spring.
+static void lock(Follower *follower) {
+    if (follower->graph) graph_lock(follower->graph);
+    mutex_lock(&follower->lock);
+}
+
+static void unlock(Follower *follower) {
+    mutex_unlock(&follower->lock);
+    if (follower->graph) graph_unlock(follower->graph);
+}
+
 static void follow_plain(void *data, const double *arguments, double *results) {
     Follower *follower = data;
-    mutex_lock(&follower->lock);
+    lock(follower);
     reserve_blocks(follower, FEW_BLOCKS);
     State state = state_at(follower, arguments[0]);
-    mutex_unlock(&follower->lock);
+    unlock(follower);
     memcpy(results, state.position, (size_t)follower->width * sizeof *results);
 }
 
 static void follow_batch(void *data, size_t count, const float *const *arguments, float *const *results) {
     Follower *follower = data;
-    mutex_lock(&follower->lock);
+    lock(follower);
     reserve_blocks(follower, MANY_BLOCKS);
     for (size_t i = 0; i < count; i++) {
         State state = state_at(follower, arguments[0][i]);
         for (int k = 0; k < follower->width; k++) results[k][i] = (float)state.position[k];
     }
-    mutex_unlock(&follower->lock);
+    unlock(follower);
 }
 
 static void follower_retain(void *data) { ((Follower *)data)->references++; }
@@ -239,6 +252,7 @@ static Follower *follower_create(Spring spring, const Scalar *target, int width)
 
 size_t s_follow(Graph *graph, Spring spring, const Scalar *target, int width, Scalar *out) {
     Follower *follower = follower_create(spring, target, width);
+    if (replica_extern(follower->target, 0)) follower->graph = graph;
     Extern function = {.class = &follower_class,
                        .data = follower,
                        .digest = hash_bytes(replica_digest(follower->target), &spring, sizeof spring),

@@ -120,6 +120,22 @@ bool vm_call(Vm *vm, Value function, const Value *args, size_t count, Value *res
     return succeeded;
 }
 
+bool vm_call_aside(Vm *vm, Span span, Value function, const Value *args, size_t count, Value *result) {
+    Interpreter *interpreter = vm->interpreter;
+    uintptr_t floor = interpreter->stack_floor, here = (uintptr_t)__builtin_frame_address(0);
+    size_t budget = interpreter->stack_budget;
+    bool is_other_stack = here > floor + budget || here + budget < floor;
+    if (is_other_stack) interpreter->stack_floor = here - budget;
+    Span origins[INPUT_COUNT];
+    memcpy(origins, vm->origins, sizeof origins);
+    bool succeeded = vm_call(vm, function, args, count, result);
+    memcpy(vm->origins, origins, sizeof origins);
+    interpreter->stack_floor = floor;
+    Diags *diags = vm->host.diags;
+    if (!succeeded && diags->list.count && !array_last(&diags->list).span.start) array_last(&diags->list).span = span;
+    return succeeded;
+}
+
 static bool begin_named(Vm *vm, Value function, const Value *args, size_t count, const Record *named, Value *result) {
     size_t total = count + record_count(named);
     Value *values = mem_zeroed(total + 1, sizeof *values);

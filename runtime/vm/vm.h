@@ -64,6 +64,9 @@ bool vm_disassemble(Vm *vm, const Source *source, Text *out);
 bool vm_prelude_value(Vm *vm, const char *name, Value *result);
 // Calls a function with positional arguments.
 bool vm_call(Vm *vm, Value function, const Value *args, size_t count, Value *result);
+// The same from inside an extern: on any thread that has locked the graph, and in the middle of any operation. An error
+// that has no place of its own is put at `span`.
+bool vm_call_aside(Vm *vm, Span span, Value function, const Value *args, size_t count, Value *result);
 // The same, followed by the fields of `named` as named arguments. Of a kind, it makes a node: `named` has the
 // properties and `args` the children.
 bool vm_apply(Vm *vm, Value callee, const Value *args, size_t count, const Record *named, Value *result);
