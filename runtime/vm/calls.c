@@ -2,6 +2,8 @@
 #include "runtime/vm/collections.h"
 #include "runtime/vm/interpreter.h"
 
+#include <string.h>
+
 static void destroy_closure(Vm *vm, Opaque *self) {
     const Closure *closure = (const Closure *)self;
     for (size_t i = 0; i < closure->routine->capture_count; i++) value_release(vm, closure->captures[i]);

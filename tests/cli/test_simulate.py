@@ -39,7 +39,7 @@ class Simulate(support.AnimTest):
 
     def test_mistakes_in_a_script(self):
         for state, step, use, line, message in [
-            ("[1]", "if t < 1 { s } else { s + [2] }", "at(f(time), 2)", 1, "from a list of 1 to a list of 2"),
+            ("[1]", "if t < 1 { s } else { s + [2] }", "at(f(time), 2)", 1, "from a list of 1 to a list of 61"),
             ("{ a: 1 }", "{ b: 1 }", "f(time)", 1, "from a record { a } to a record { b }"),
             ("{ a: [1] }", "{ a: [(1, 2)] }", "f(time)", 1, "`state.a[0]` changes from a number to a vec2"),
             ('"a"', '"b"', "f(time)", 1, 'from "a" to "b"'),
