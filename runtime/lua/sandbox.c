@@ -58,10 +58,16 @@ void sandbox_note_place(lua_State *lua) {
     }
 }
 
+bool sandbox_is_halted(lua_State *lua) { return find_halt(sandbox_of(lua)) != HALT_NONE; }
+
+static void count_instructions(lua_State *lua, lua_Debug *frame);
+
 static int halt(lua_State *lua, Halt reason) {
     Sandbox *sandbox = sandbox_of(lua);
-    if (!sandbox->refused) sandbox_note_place(lua);
+    if (!sandbox->refused || !sandbox->line) sandbox_note_place(lua);
     sandbox->halt = reason;
+    // Not one more instruction runs, or a `__close` could set up another, without end.
+    lua_sethook(lua, count_instructions, LUA_MASKCOUNT, 1);
     lua_pushnil(lua);
     return lua_error(lua);
 }
@@ -142,6 +148,8 @@ Sandbox *sandbox_create(const Host *host, bool is_worker, void *owner) {
     luaL_openlibs(lua);
     sandbox_open_library(lua);
     sandbox_open_order(lua);
+    sandbox_open_patterns(lua);
+    sandbox_open_require(lua);
     return sandbox;
 }
 
@@ -191,6 +199,7 @@ static const char *take_place(const Sandbox *sandbox, const char *message, Sandb
         long line = strtol(colon + 1, &end, 10);
         if (line < 1 || line > INT32_MAX || strncmp(end, ": ", 2) != 0) continue;
         const Source *source = source_shortened_to(sandbox->host->sources, message, (size_t)(colon - message));
+        if (!source) source = source_shortened_to(&sandbox->own_sources, message, (size_t)(colon - message));
         if (!source) break;
         snprintf(error->file, sizeof error->file, "%s", source->path);
         error->line = (int)line;
@@ -248,7 +257,7 @@ bool sandbox_call(Sandbox *sandbox, int arguments, int results, SandboxError *er
     }
     lua_pushcfunction(lua, describe_raised);
     lua_insert(lua, base);
-    bool done = lua_pcall(lua, arguments, results, base) == LUA_OK && !sandbox->halt;
+    bool done = lua_pcall(lua, arguments, results, base) == LUA_OK && !sandbox->halt && !sandbox->refused;
     if (done) {
         lua_remove(lua, base);
     } else {

@@ -21,12 +21,13 @@ struct Sandbox {
     char file[1024];             // where Lua was last seen
     int line;
 
-    ARRAY(char *) folders; // of the extensions
+    ARRAY(char *) folders; // of the script and the extensions; each is empty or ends in a slash
     Sources own_sources;   // what a worker had to read for itself
 };
 
 static inline Sandbox *sandbox_of(lua_State *lua) { return *(Sandbox **)lua_getextraspace(lua); }
 
+bool sandbox_is_halted(lua_State *lua);
 // Raises the error again if the call has been halted.
 void sandbox_check_halt(lua_State *lua);
 // Halts the call unless the state has room for so many more bytes.
@@ -36,10 +37,8 @@ void sandbox_note_place(lua_State *lua);
 // Rises with the time at which a table or a Lua function was made; 0 for any other value.
 uint64_t sandbox_birth(lua_State *lua, int index);
 
-// Replaces a field of a global table with a closure whose upvalue is what it held.
-void sandbox_wrap(lua_State *lua, const char *library, const char *name, lua_CFunction wrapper);
-// In such a closure: calls the original with all that is on the stack, and gives the number of results.
-int sandbox_forward(lua_State *lua);
+// Raises an error which says that `what` needs --trust.
+int sandbox_refuse(lua_State *lua, const char *what);
 
 // Each changes its part of the standard library.
 void sandbox_open_library(lua_State *lua);
