@@ -2,6 +2,7 @@
 #include "runtime/builtins/support.h"
 #include "runtime/scene/subtree.h"
 #include "runtime/signal/follower.h"
+#include "runtime/signal/key_times.h"
 #include "runtime/stage/motion_value.h"
 #include "runtime/vm/collections.h"
 
@@ -154,6 +155,17 @@ static bool builtin_spring(Vm *vm, const Value *args, Value *result) {
 }
 
 static bool builtin_per_frame(Vm *vm, const Value *args, Value *result) { return node_per_frame(vm, args[0], result); }
+
+static bool builtin_key_times(Vm *vm, const Value *args, Value *result) {
+    Scalar components[MAX_WIDTH];
+    KeyTimes times = key_times(vm->graph, components, (size_t)value_scalars(vm, args[0], components));
+    Value list = list_create(vm, times.count);
+    bool fits = true;
+    for (size_t i = 0; fits && i < times.count; i++) fits = list_push(vm, list.list, value_number(times.items[i]));
+    array_free(&times);
+    if (!fits) value_release(vm, list);
+    return fits && give(result, list);
+}
 
 static const Builtin rows[] = {
 #include "runtime/builtins/time.def"

@@ -158,7 +158,8 @@ bool exhibit_draw(Exhibit *exhibit, int frame, RenderProgress *progress, void *c
         graph_failed(exhibit->session->vm->graph))
         return false;
     if (report.saw_nan)
-        diag_warning(&exhibit->session->diags, report.nan_span, "a texture gives NaN or infinity, which is drawn black");
+        diag_warning(&exhibit->session->diags, report.nan_span,
+                     "a texture gives NaN or infinity, which is drawn black");
     Bitmap bitmap = develop(&exhibit->image, film, composite_has_tones(snapshot));
     bool added = true;
     if (graphics_is_coarse(exhibit->screen.graphics))

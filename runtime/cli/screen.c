@@ -79,7 +79,8 @@ static Graphics guess(Screen *screen, bool is_terminal) {
     if (!*variable("TMUX") && !*variable("STY")) {
         if (mentions("TERM", "kitty") || mentions("TERM", "ghostty") || *variable("KITTY_WINDOW_ID"))
             return GRAPHICS_KITTY;
-        if (mentions("TERM_PROGRAM", "iTerm") || mentions("TERM_PROGRAM", "WezTerm") || mentions("LC_TERMINAL", "iTerm"))
+        if (mentions("TERM_PROGRAM", "iTerm") || mentions("TERM_PROGRAM", "WezTerm") ||
+            mentions("LC_TERMINAL", "iTerm"))
             return GRAPHICS_ITERM;
     }
     if (screen->is_live && answers_sixel(screen)) return GRAPHICS_SIXEL;
