@@ -109,7 +109,7 @@ static bool prepare(Job *job) {
 static bool on_progress(void *context, double share) {
     Job *job = context;
     progress_update(&job->session->progress, job->stats.frames, share);
-    return !interrupt_signal;
+    return !interrupt_signal && !graph_is_failing(job->session->vm->graph);
 }
 
 static bool draw(Job *job, const Snapshot *snapshot) {

@@ -11,3 +11,10 @@ bool graph_failed(Graph *graph) {
     graph->failed = false;
     return failed;
 }
+
+bool graph_is_failing(Graph *graph) {
+    graph_lock(graph);
+    bool failed = graph->failed;
+    graph_unlock(graph);
+    return failed;
+}

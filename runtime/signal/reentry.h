@@ -11,5 +11,7 @@ void graph_lock(Graph *graph);
 void graph_unlock(Graph *graph);
 // Says that an extern has recorded an error, and given results that mean nothing. The graph must be locked.
 void graph_fail(Graph *graph);
+// Whether one has, and graph_failed is yet to tell of it. On any thread.
+bool graph_is_failing(Graph *graph);
 // Whether one has since this was last asked.
 bool graph_failed(Graph *graph);

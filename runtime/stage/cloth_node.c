@@ -3,6 +3,7 @@
 #include "lang/base/hash.h"
 #include "runtime/geometry/deformation.h"
 #include "runtime/physics/cloth.h"
+#include "runtime/signal/reentry.h"
 #include "runtime/stage/capture.h"
 #include "runtime/stage/deformer.h"
 #include "runtime/stage/digest.h"
@@ -185,6 +186,7 @@ static bool advance(void *self, size_t step) {
     const Surroundings *surroundings = environs_at(drape->environs, step);
     if (!surroundings) return false;
     ClothOutcome outcome = cloth_step(drape->cloth, &settings, surroundings, drape->is_pinned, drape->targets);
+    if (graph_failed(lab->vm->graph)) return false;
     if (outcome == CLOTH_BAD_WIND)
         return lab_error(lab, end, node_span(lab->node, Physics_wind), "`wind` is NaN or infinite on a `Cloth`");
     return outcome == CLOTH_STEPPED ||

@@ -1,6 +1,7 @@
 #include "runtime/stage/swarm.h"
 
 #include "runtime/physics/particles.h"
+#include "runtime/signal/reentry.h"
 #include "runtime/stage/digest.h"
 #include "runtime/stage/environs.h"
 #include "runtime/stage/shapes.h"
@@ -237,6 +238,7 @@ static bool advance(void *self, size_t step) {
               report(swarm, particles_step(swarm->particles, &plan.rules, plan.surroundings), plan.surroundings->time);
     swarm->tally = plan.tally;
     plan_free(&plan);
+    if (graph_failed(swarm->lab->vm->graph)) return false;
     if (!ok || !plan.rules.litter_count) return ok;
     double most = swarm->lab->vm->host.limits->most[LIMIT_PARTICLES];
     return !particles_exceed(swarm->particles, lab_time(swarm->lab, step + 1), most) ||
