@@ -14,6 +14,11 @@ static const Source *load_import(void *context, const Source *importer, const ch
     return loader_import(&session->loader, importer, name, span);
 }
 
+static bool run_extension(void *context, const Source *source, Span span, Value *out) {
+    Session *session = context;
+    return bridge_import(session->bridge, source, span, out);
+}
+
 // A failure stays on the stream, where main finds it.
 static void print_line(void *context, const char *line, size_t length) {
     Session *session = context;
@@ -53,7 +58,9 @@ Session *session_create(const Options *options) {
         .load = load_import,
         .print = print_line,
         .studio = session->studio,
+        .run_extension = run_extension,
     });
+    session->bridge = bridge_create(session->vm, false, (SignalHook){0});
     return session;
 }
 
@@ -64,6 +71,7 @@ void session_destroy(Session *session) {
     if (session->stage) stage_destroy(session->stage);
     value_release(session->vm, session->scene);
     studio_destroy(session->studio, session->vm);
+    bridge_destroy(session->bridge);
     vm_destroy(session->vm);
     cache_destroy(session->cache);
     pool_destroy(session->pool);

@@ -5,6 +5,7 @@
 #include "runtime/cli/loader.h"
 #include "runtime/cli/options.h"
 #include "runtime/cli/progress.h"
+#include "runtime/lua/bridge.h"
 #include "runtime/stage/stage.h"
 #include "runtime/stage/studio.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     Studio *studio;
     NodeApi nodes;
     Vm *vm;
+    Bridge *bridge;
     Value scene;   // after session_run
     Stage *stage;  // after session_stage
     FILE *printed; // where `print` writes: at first, standard output

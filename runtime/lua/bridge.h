@@ -12,9 +12,9 @@ typedef struct {
     void *context;
 } SignalHook;
 
-// Borrows the VM, whose prelude must have run before any Lua does. The Lua state is made when it is first needed.
-// `is_trusted` lifts the sandbox. Without a hook, signals reach Lua as they do in bridge_call.
-Bridge *bridge_create(Vm *vm, bool is_trusted, SignalHook hook);
+// Borrows the VM. The Lua state is made when it is first needed.
+// `is_worker` is as for sandbox_create. Without a hook, signals reach Lua as they do in bridge_call.
+Bridge *bridge_create(Vm *vm, bool is_worker, SignalHook hook);
 // Comes before vm_destroy. Lua functions that are still held can then only be released.
 void bridge_destroy(Bridge *bridge);
 

@@ -167,6 +167,7 @@ Module *module_load(Vm *vm, const Source *source, Role role) {
 }
 
 bool vm_find_global(Vm *vm, const char *name, Value *result) {
+    if (!module_run_prelude(vm)) return false;
     const Definition *definition = program_export(vm->interpreter->prelude, name);
     uint32_t slot = definition ? definition->slot : 0;
     if (!definition && !find_builtin(vm, name, &slot)) return false;
@@ -177,7 +178,7 @@ bool vm_find_global(Vm *vm, const char *name, Value *result) {
 void vm_suggest_global(Vm *vm, Suggestion *suggestion) {
     const Interpreter *interpreter = vm->interpreter;
     suggest_builtin(vm, suggestion);
-    for (size_t i = 0; i < interpreter->slots.count; i++) {
+    for (size_t i = 0; interpreter->prelude && i < interpreter->slots.count; i++) {
         const char *name = interpreter->slots.items[i].name;
         if (program_export(interpreter->prelude, name)) suggest_offer(suggestion, name);
     }
