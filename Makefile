@@ -30,6 +30,7 @@ PACKAGES := \
     build:libfontconfig-dev:fontconfig.pc \
     build:fonts-dejavu-core:DejaVuSans.ttf \
     build:libassimp-dev:assimp/cimport.h \
+    build:libedit-dev:histedit.h \
     build:libode-dev:ode/ode.h \
     build:liblua5.4-dev:lua5.4.pc \
     test:libcmocka-dev:cmocka.h \
@@ -46,7 +47,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(CPPFLAGS)
 # Without contraction, a formula gives the same bits on the plain path and in every vector loop.
 ALL_CFLAGS = $(LANGUAGE) -ffp-contract=off -fno-math-errno -fno-trapping-math -pthread $(WARNINGS) $(CFLAGS)
-LIBS = $(EMBREE) $(FONT_LIBS) $(LUA_LIBS) -lpng -lstb -ljansson -ltinyexr -lode -ldl -lm -pthread $(LDLIBS)
+LIBS = $(EMBREE) $(FONT_LIBS) $(LUA_LIBS) -lpng -lstb -ljansson -ltinyexr -lode -ledit -ldl -lm -pthread $(LDLIBS)
 SANITIZE := -Og -g1 -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
 SOURCES := $(filter-out runtime/cli/%,$(wildcard lang/*.c lang/*/*.c runtime/*/*.c editors/*.c))

@@ -40,7 +40,7 @@ typedef enum { LOOP_STATE, LOOP_LIST, LOOP_INDEX, LOOP_ITEM, LOOP_REGISTER_COUNT
 typedef struct {
     const char *name; // of a named argument; otherwise NULL
     Span name_span, span;
-} Part;
+} Written;
 
 // Where an instruction was written.
 typedef struct {
@@ -65,7 +65,7 @@ typedef struct {
     Span span;
     bool is_kind, uses_children;
     ARRAY(Site) sites; // one for each instruction
-    ARRAY(Part) parts;
+    ARRAY(Written) parts;
 } Routine;
 
 typedef struct {

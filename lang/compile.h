@@ -18,6 +18,8 @@ typedef struct {
     const Program *(*import)(void *context, const Source *importer, const char *name, Span span);
     // The source for `import "name.lua"`, or NULL with an error.
     const Source *(*find_extension)(void *context, const Source *importer, const char *name, Span span);
+    // Optional: told of each name that is used and is not local. `definition` is NULL for `time` and the built-ins.
+    void (*note_use)(void *context, Span span, const Definition *definition);
 } Linker;
 
 // What running a file gives.

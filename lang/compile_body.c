@@ -120,7 +120,7 @@ static void compile_key(Compiler *compiler, const Ast *key) {
     }
     EMIT(compiler, key->span, KEY, .c = first);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        emit_part(compiler, (Part){.span = parts[i] ? parts[i]->span : key->span});
+        emit_part(compiler, (Written){.span = parts[i] ? parts[i]->span : key->span});
 }
 
 static Register compile_word(Compiler *compiler, AstName word) {
@@ -135,7 +135,7 @@ static void compile_named_value(Compiler *compiler, Register name, Span name_spa
         EMIT(compiler, name_span, SET_FIELD, .a = sink.target, .b = name, .c = home);
     } else {
         EMIT(compiler, name_span, PROPERTY, .b = name, .c = home);
-        emit_part(compiler, (Part){.name_span = name_span, .span = value->span});
+        emit_part(compiler, (Written){.name_span = name_span, .span = value->span});
     }
 }
 

@@ -33,7 +33,7 @@ size_t emit_instruction(Compiler *compiler, Span span, Instruction instruction) 
     return routine->code.count - 1;
 }
 
-void emit_part(Compiler *compiler, Part part) {
+void emit_part(Compiler *compiler, Written part) {
     part.name = compile_keep(compiler, part.name);
     array_push(&compiler->unit->routine->parts, part);
 }

@@ -148,10 +148,10 @@ static void compile_call(Compiler *compiler, const Ast *link, Reached callee, co
         compile_expression(compiler, argument->binding.value, registers_take(compiler, 1));
 
     emit_instruction(compiler, span_join(callee.span, link->span), call);
-    if (piped) emit_part(compiler, (Part){.span = piped->span});
+    if (piped) emit_part(compiler, (Written){.span = piped->span});
     for (const Ast *argument = arguments.first; argument; argument = argument->next) {
         AstName name = argument->binding.name;
-        emit_part(compiler, (Part){name.text, name.span, argument->binding.value->span});
+        emit_part(compiler, (Written){name.text, name.span, argument->binding.value->span});
     }
 }
 

@@ -147,6 +147,10 @@ bool scope_has(Compiler *compiler, AstName name) {
     return names_find(&compiler->program->definitions, name.text) || find_outside(compiler, name);
 }
 
+static void note_use(const Compiler *compiler, AstName name, const Definition *definition) {
+    if (compiler->linker->note_use) compiler->linker->note_use(compiler->linker->context, name.span, definition);
+}
+
 Meaning scope_resolve(Compiler *compiler, AstName name) {
     Local *local = names_find(&compiler->locals, name.text);
     if (local) {
@@ -156,9 +160,9 @@ Meaning scope_resolve(Compiler *compiler, AstName name) {
     // A function sees every top-level name, since it may be called later. Other code sees only those above it, so
     // `let length = length(v)` calls the built-in.
     const Definition *own = names_find(&compiler->program->definitions, name.text);
-    if (own && (own->is_reached || compiler->unit->outer)) return meaning_of(own);
-    const Definition *outside = find_outside(compiler, name);
-    if (outside) return meaning_of(outside);
+    const Definition *found = own && (own->is_reached || compiler->unit->outer) ? own : find_outside(compiler, name);
+    note_use(compiler, name, found);
+    if (found) return meaning_of(found);
     if (strcmp(name.text, input_name(INPUT_TIME)) == 0) return (Meaning){.kind = MEANS_TIME};
     uint32_t slot;
     if (compiler->linker->find_builtin(compiler->linker->context, name.text, &slot))

@@ -66,7 +66,7 @@ size_t emit_instruction(Compiler *compiler, Span span, Instruction instruction);
 #define EMIT(compiler, span, name, ...)                                                                                \
     emit_instruction(compiler, span, (Instruction){.opcode = OPCODE_##name, __VA_ARGS__})
 // Adds to the latest instruction.
-void emit_part(Compiler *compiler, Part part);
+void emit_part(Compiler *compiler, Written part);
 void emit_move(Compiler *compiler, Span span, Register to, Register from);
 // Aims the instruction at `position` at the next one to be emitted.
 void emit_landing(Compiler *compiler, size_t position);

@@ -6,6 +6,8 @@
 #include "lang/layout.h"
 #include "lang/lexer.h"
 
+#include <string.h>
+
 enum { MOST_ERRORS = 20 };
 
 // The first token, from this one on, that ends the current item.
@@ -49,4 +51,60 @@ const Ast *parse(Arena *arena, const Source *source, const Limits *limits, Diags
     const Ast *file = fits ? parse_tokens(&builder, &tokens) : NULL;
     array_free(&tokens);
     return file;
+}
+
+// Closes the brackets that are open at the end. Gives how many there were, and whether one is a brace.
+static size_t close_brackets(Tokens *tokens, bool *has_brace) {
+    ARRAY(uint8_t) closers = {0};
+    Token end = array_pop(tokens);
+    for (size_t i = 0; i < tokens->count; i++) {
+        TokenKind kind = tokens->items[i].kind;
+        if (token_has(kind, OPENS)) array_push(&closers, (uint8_t)token_closer(kind));
+        if (!token_has(kind, CLOSES)) continue;
+        while (kind == TOKEN_RBRACE && closers.count && array_last(&closers) != kind) closers.count--;
+        if (closers.count && (kind == TOKEN_RBRACE || array_last(&closers) != TOKEN_RBRACE)) closers.count--;
+    }
+    size_t count = closers.count;
+    *has_brace = count && memchr(closers.items, TOKEN_RBRACE, count);
+    while (closers.count) {
+        Token closer = {.span = end.span, .kind = array_pop(&closers)};
+        array_push(tokens, closer);
+    }
+    array_push(tokens, end);
+    array_free(&closers);
+    return count;
+}
+
+// NULL if the grammar takes them all.
+static const Token *first_refused(AstBuilder *builder, const Tokens *tokens) {
+    Grammar *grammar = grammar_create(builder);
+    size_t taken = 0;
+    while (taken < tokens->count && !builder->is_too_deep && grammar_accept(grammar, &tokens->items[taken])) taken++;
+    grammar_destroy(grammar);
+    return taken < tokens->count ? &tokens->items[taken] : NULL;
+}
+
+bool parse_wants_more(const char *text, const Limits *limits) {
+    size_t length = strlen(text);
+    if ((double)length > limits->most[LIMIT_SOURCE]) return false;
+    Sources sources = {0};
+    const Source *source = sources_add(&sources, "", text, length, false);
+    if (!source) return false;
+    Arena arena = {0};
+    Diags ignored = {0};
+    Tokens lexed = lex(source), tokens = {0};
+    bool has_brace, is_open = close_brackets(&lexed, &has_brace) > 0;
+    bool wants_more = layout(&lexed, limits, &ignored, &tokens);
+    if (wants_more && !has_brace) {
+        AstBuilder builder = {.arena = &arena, .source = source, .limits = limits, .diags = &ignored};
+        const Token *refused = first_refused(&builder, &tokens);
+        wants_more =
+            refused ? refused->kind == TOKEN_END || refused->span.start == source->base + source->length : is_open;
+    }
+    array_free(&tokens);
+    array_free(&lexed);
+    diags_free(&ignored);
+    arena_release(&arena);
+    sources_free(&sources);
+    return wants_more;
 }

@@ -12,4 +12,4 @@ typedef struct {
     bool (*run)(const Options *options);
 } Command;
 
-extern const Command render_command, run_command, eval_command, check_command, bake_command, dis_command;
+extern const Command render_command, run_command, eval_command, check_command, bake_command, dis_command, repl_command;

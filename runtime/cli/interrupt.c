@@ -13,7 +13,7 @@ enum { GRACE_MICROSECONDS = 500000 };
 
 volatile sig_atomic_t interrupt_signal;
 static char guarded_path[PATH_MAX];
-static atomic_bool guarding;
+static atomic_bool guarding, surviving;
 
 int interrupt_status(void) { return 128 + interrupt_signal; }
 
@@ -30,8 +30,9 @@ static void end_now(int number) {
 }
 
 static void ask_to_stop(int number) {
-    if (interrupt_signal) return;
+    if (interrupt_signal && !(surviving && interrupt_signal == SIGINT)) return;
     interrupt_signal = number;
+    if (surviving && number == SIGINT) return;
     handle(SIGALRM, end_now);
     setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = GRACE_MICROSECONDS}, NULL);
 }
@@ -44,6 +45,17 @@ void interrupt_install(void) {
             handle(stoppers[i], ask_to_stop);
     }
     handle(SIGXFSZ, SIG_IGN); // passing `ulimit -f` is then a failed write like any other
+}
+
+void interrupt_survive(void) {
+    surviving = true;
+    handle(SIGINT, ask_to_stop);
+}
+
+bool interrupt_forgive(void) {
+    if (!surviving || interrupt_signal != SIGINT) return false;
+    interrupt_signal = 0;
+    return true;
 }
 
 void interrupt_guard_file(const char *path) {

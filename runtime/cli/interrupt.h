@@ -3,11 +3,16 @@
 #pragma once
 
 #include <signal.h>
+#include <stdbool.h>
 
 // The signal that arrived, or 0.
 extern volatile sig_atomic_t interrupt_signal;
 
 void interrupt_install(void);
+// From now on Ctrl-C only sets the flag, and never ends the process.
+void interrupt_survive(void);
+// After interrupt_survive, clears the flag if Ctrl-C set it, and tells whether it did.
+bool interrupt_forgive(void);
 // The exit status that tells of the signal, as shells number them: 130 for Ctrl-C.
 int interrupt_status(void);
 // Names the one unfinished file that must be removed if the process ends by itself; NULL for none.

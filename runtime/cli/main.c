@@ -16,8 +16,8 @@
 
 typedef enum { STATUS_DONE, STATUS_ERROR, STATUS_USAGE } Status;
 
-static const Command *const commands[] = {&render_command, &run_command,  &eval_command,
-                                          &check_command,  &bake_command, &dis_command};
+static const Command *const commands[] = {&render_command, &run_command, &eval_command, &check_command,
+                                          &bake_command,   &dis_command, &repl_command};
 
 static const Command *find_command(const char *name) {
     for (size_t i = 0; i < COUNT_OF(commands); i++)
@@ -28,6 +28,7 @@ static const Command *find_command(const char *name) {
 static void print_overview(void) {
     puts("anim turns a script into path-traced pictures and animations.\n\n"
          "Usage: anim FILE [FLAGS]     the same as `anim render`\n"
+         "       anim                  the same as `anim repl`\n"
          "       anim COMMAND ...\n\n"
          "Commands:");
     for (size_t i = 0; i < COUNT_OF(commands); i++) printf("  %-8s %s\n", commands[i]->name, commands[i]->summary);
@@ -37,8 +38,10 @@ static void print_overview(void) {
 static void print_help(const Command *command) {
     Text flags = {0};
     options_describe(&command->syntax, &flags);
-    printf("Usage: anim %s %s%s [FLAGS]\n\n%s\n\n%s", command->name, command->syntax.operand,
-           command->syntax.repeats ? "..." : "", command->details, text_chars(&flags));
+    bool is_optional = command->syntax.is_optional;
+    printf("Usage: anim %s %s%s%s%s [FLAGS]\n\n%s\n\n%s", command->name, is_optional ? "[" : "",
+           command->syntax.operand, command->syntax.repeats ? "..." : "", is_optional ? "]" : "", command->details,
+           text_chars(&flags));
     text_free(&flags);
 }
 
@@ -96,7 +99,7 @@ static Status help(const char *topic, Diags *diags) {
 }
 
 static Status dispatch(int count, char **arguments, Diags *diags) {
-    if (count < 1) return help(NULL, diags);
+    if (count < 1) return perform(&repl_command, 0, arguments, diags);
     const char *first = arguments[0];
     if (strcmp(first, "help") == 0) return help(arguments[1], diags);
     const Command *command = find_command(first);

@@ -209,7 +209,8 @@ static bool is_flag(const Syntax *syntax, const char *argument) {
 }
 
 static bool check_combination(const Options *options, const Syntax *syntax, Diags *diags) {
-    if (options->operands.count == 0) return diag_error(diags, (Span){0}, "no %s was given", syntax->operand);
+    if (options->operands.count == 0 && !syntax->is_optional)
+        return diag_error(diags, (Span){0}, "no %s was given", syntax->operand);
     if (options->operands.count > 1 && !syntax->repeats) {
         diag_error(diags, (Span){0}, "expected one %s, but `%s` follows it", syntax->operand,
                    options->operands.items[1]);

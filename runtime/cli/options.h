@@ -18,6 +18,7 @@ typedef struct {
     const char *operand; // as the help names it
     bool repeats;        // one operand or more, not exactly one
     bool is_expression;  // an operand may start with a minus sign
+    bool is_optional;    // the operand may be left out
     unsigned flags;      // FlagGroups
 } Syntax;
 

@@ -1,3 +1,5 @@
+#include "runtime/cli/render.h"
+
 #include "runtime/cli/command.h"
 #include "runtime/cli/interrupt.h"
 #include "runtime/cli/output.h"
@@ -94,7 +96,7 @@ static bool open_output(Job *job) {
 // Does all that can fail before the first pixel.
 static bool prepare(Job *job) {
     double start = clock_seconds();
-    if (!session_stage(job->session, job->options->operands.items[0])) return false;
+    if (!job->session->stage && !session_stage(job->session, job->options->operands.items[0])) return false;
     job->stats.script_seconds = clock_seconds() - start;
     job->film = stage_film(job->session->stage);
     if (!adjust_film(job) || !choose_frames(job) || !open_output(job)) return false;
@@ -177,8 +179,8 @@ static void print_result(const Job *job) {
     free(path);
 }
 
-static bool render(const Options *options) {
-    Job job = {.options = options, .session = session_create(options)};
+bool render_session(Session *session, const Options *options) {
+    Job job = {.options = options, .session = session};
     // When standard output carries a file, nothing else may get into it.
     bool piping = save_is_standard_output(options->output) || save_is_standard_output(options->stats);
     if (piping) job.session->printed = stderr;
@@ -189,7 +191,13 @@ static bool render(const Options *options) {
     output_destroy(job.output);
     pattern_free(&job.pattern);
     array_free(&job.frames);
-    session_destroy(job.session);
+    return done;
+}
+
+static bool render(const Options *options) {
+    Session *session = session_create(options);
+    bool done = render_session(session, options);
+    session_destroy(session);
     return done;
 }
 

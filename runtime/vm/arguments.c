@@ -38,7 +38,7 @@ static bool error_in_call(Vm *vm, const Callee *callee, Span span, const char *m
     return false;
 }
 
-static bool match_named(Vm *vm, const Callee *callee, const Part *part, Value value, Value *matched) {
+static bool match_named(Vm *vm, const Callee *callee, const Written *part, Value value, Value *matched) {
     size_t index = parameter_find(callee->parameters, callee->parameter_count, part->name);
     if (index == callee->parameter_count)
         return callee->gathers_named ||

@@ -75,14 +75,14 @@ bool record_add_field(Vm *vm, Record *record, Value name, Value value) {
     return record_count(record) > count || vm_error(vm, "the field `%s` is set twice", name.string->chars);
 }
 
-bool body_add_property(Vm *vm, Value name, Value value, const Part *part) {
+bool body_add_property(Vm *vm, Value name, Value value, const Written *part) {
     Body *body = vm->interpreter->body;
     return check_name(vm, name) &&
            body_push(vm, &body->fields,
                      (Field){value_retain(name).string, value_retain(value), part->name_span, part->span});
 }
 
-bool body_add_key(Vm *vm, const Value *values, const Part *parts) {
+bool body_add_key(Vm *vm, const Value *values, const Written *parts) {
     Body *body = vm->interpreter->body;
     return body_push(vm, &body->keys,
                      (Key){value_retain(values[0]), value_retain(values[1]), value_retain(values[2]), parts[0].span,

@@ -141,10 +141,10 @@ bool vm_call_aside(Vm *vm, Span span, Value function, const Value *args, size_t 
 static bool begin_named(Vm *vm, Value function, const Value *args, size_t count, const Record *named, Value *result) {
     size_t total = count + record_count(named);
     Value *values = mem_zeroed(total + 1, sizeof *values);
-    Part *parts = mem_zeroed(total + 1, sizeof *parts);
+    Written *parts = mem_zeroed(total + 1, sizeof *parts);
     for (size_t i = 0; i < total; i++) {
         values[i] = i < count ? args[i] : record_value(named, i - count);
-        parts[i] = (Part){i < count ? NULL : record_name(named, i - count)->chars, vm_span(vm), vm_span(vm)};
+        parts[i] = (Written){i < count ? NULL : record_name(named, i - count)->chars, vm_span(vm), vm_span(vm)};
     }
     Arguments arguments = {values, total, count, NULL, parts};
     bool succeeded = call_begin(vm, function, &arguments, vm->interpreter->frame->top, result);
@@ -155,7 +155,7 @@ static bool begin_named(Vm *vm, Value function, const Value *args, size_t count,
 
 static bool begin_node(Vm *vm, Value kind, const Value *children, size_t count, const Record *named, Value *result) {
     const Body *outer = vm->interpreter->body;
-    const Part part = {NULL, vm_span(vm), vm_span(vm)};
+    const Written part = {NULL, vm_span(vm), vm_span(vm)};
     body_begin(vm, part.span);
     bool succeeded = true;
     for (size_t i = 0; succeeded && i < record_count(named); i++)

@@ -83,8 +83,8 @@ typedef struct {
 typedef struct {
     const Value *values;
     size_t count, positional_count;
-    const Frame *caller; // whose instruction is the call; NULL in a call from C
-    const Part *parts;   // in a call from C with named arguments: one for each argument
+    const Frame *caller;  // whose instruction is the call; NULL in a call from C
+    const Written *parts; // in a call from C with named arguments: one for each argument
 } Arguments;
 
 typedef struct {
@@ -125,6 +125,7 @@ typedef struct Interpreter {
     size_t import_depth;
     Names builtin_slots;
     const Program *prelude, *main;
+    struct Entries *entries; // while one of them is being compiled
 } Interpreter;
 
 // A nil that no script can make, for a parameter that was left out and a slot that is not yet filled.
@@ -163,11 +164,11 @@ static inline Site frame_site(const Frame *frame) {
     return routine->sites.items[frame->next - routine->code.items - 1];
 }
 
-static inline const Part *frame_parts(const Frame *frame) {
+static inline const Written *frame_parts(const Frame *frame) {
     return &frame->closure->routine->parts.items[frame_site(frame).first_part];
 }
 
-static inline const Part *arguments_parts(const Arguments *arguments) {
+static inline const Written *arguments_parts(const Arguments *arguments) {
     return arguments->caller ? frame_parts(arguments->caller) : arguments->parts;
 }
 
@@ -263,9 +264,9 @@ void body_begin(Vm *vm, Span span);
 // Drops every body inside `kept`.
 void bodies_unwind(Vm *vm, const Body *kept);
 void bodies_destroy(Interpreter *interpreter);
-bool body_add_property(Vm *vm, Value name, Value value, const Part *part);
+bool body_add_property(Vm *vm, Value name, Value value, const Written *part);
 bool body_add_children(Vm *vm, Value nodes);
-bool body_add_key(Vm *vm, const Value *values, const Part *parts);
+bool body_add_key(Vm *vm, const Value *values, const Written *parts);
 // Puts the children from `first` on under one node that shows them while a condition holds.
 bool body_show_while(Vm *vm, size_t first, Value condition, Span span);
 // These three end the current body, and write `out`.
@@ -309,6 +310,11 @@ bool module_run(Vm *vm, Module *module, Value *result);
 // Compiles and runs the prelude, the first time.
 bool module_run_prelude(Vm *vm);
 void modules_destroy(Vm *vm);
+
+// entries.c
+
+// Linker.note_use, for the entry that is being compiled.
+void entries_note_use(void *context, Span span, const Definition *definition);
 
 // overrides.c
 

@@ -102,12 +102,13 @@ static Value *make_constants(Vm *vm, const Program *program) {
 
 static Module *module_compile(Vm *vm, const Source *source, Role role) {
     Interpreter *interpreter = vm->interpreter;
-    Linker linker = {.enclosing = role == ROLE_BLOCK ? interpreter->main : NULL,
+    Linker linker = {.enclosing = role != ROLE_LIBRARY ? interpreter->main : NULL,
                      .prelude = interpreter->prelude,
                      .context = vm,
                      .add_slot = add_slot,
                      .find_builtin = find_builtin,
                      .suggest_builtin = suggest_builtin,
+                     .note_use = interpreter->entries && role != ROLE_LIBRARY ? entries_note_use : NULL,
                      .import = import,
                      .find_extension = find_extension};
     Module *module = arena_alloc(&interpreter->arena, 1, sizeof *module);

@@ -106,7 +106,7 @@ static bool gather_named(Vm *vm, const Native *native, const Arguments *argument
     const Signature *signature = &native->signature;
     *rest = record_create(vm, arguments->count - arguments->positional_count);
     for (size_t i = arguments->positional_count; i < arguments->count; i++) {
-        const Part *part = &arguments_parts(arguments)[i];
+        const Written *part = &arguments_parts(arguments)[i];
         if (parameter_find(signature->parameters, signature->count, part->name) < signature->count) continue;
         if (!check_rest(vm, native, arguments, i)) return false;
         size_t field_count = record_count(rest->record);

@@ -4,12 +4,12 @@ import re
 
 import support
 
-COMMANDS = ("render", "run", "eval", "check", "bake", "dis")
+COMMANDS = ("render", "run", "eval", "check", "bake", "dis", "repl")
 
 
 class Help(support.AnimTest):
     def test_overview_lists_the_commands(self):
-        for arguments in ((), ("--help",), ("-h",), ("help",)):
+        for arguments in (("--help",), ("-h",), ("help",)):
             done = self.anim(*arguments)
             self.assertEqual(tuple(re.findall(r"^  (\w+)  ", done.stdout, re.MULTILINE)), COMMANDS)
             self.assertEqual(done.stderr, "")

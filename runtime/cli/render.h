@@ -1,0 +1,8 @@
+// The work of `anim render`, for a session that is already there.
+#pragma once
+
+#include "runtime/cli/session.h"
+
+// Renders the session's stage or, if it has none, the script that the first operand names. That operand also gives the
+// output its default name. Prints where the result is.
+bool render_session(Session *session, const Options *options);
