@@ -1,6 +1,7 @@
 // Calls from Lua into the language, and the global `anim`, which looks each name up where a script would.
 #include "runtime/lua/crossing.h"
 #include "runtime/vm/collections.h"
+#include "runtime/vm/operators.h"
 #include "runtime/vm/parameters.h"
 
 #include <string.h>
@@ -121,8 +122,32 @@ static int look_up(lua_State *lua) {
     return 1;
 }
 
+// Stands for the language's `(x, y)` and `(x, y, z)`. The upvalues are the bridge and the width.
+static int make_vector(lua_State *lua) {
+    Bridge *bridge = lua_touserdata(lua, lua_upvalueindex(1));
+    int width = (int)lua_tointeger(lua, lua_upvalueindex(2)), count = lua_gettop(lua);
+    if (count != width && count != 1)
+        return luaL_error(lua, "`vec%d` takes %d numbers, or one for all, not %d", width, width, count);
+    Value components[3], vector;
+    for (int i = 0; i < width; i++) {
+        int index = count == 1 ? 1 : i + 1;
+        const Value *handle = handle_find(bridge, lua, index);
+        components[i] = handle ? *handle : value_number(luaL_checknumber(lua, index));
+    }
+    size_t mark = graph_mark(bridge->vm->graph);
+    bool succeeded = value_vector(bridge->vm, components, width, &vector);
+    graph_sweep(bridge->vm->graph, mark);
+    return succeeded ? crossing_return(bridge, lua, vector) : failure_raise(bridge, lua);
+}
+
 void anim_table_open(Bridge *bridge, lua_State *lua) {
     lua_newtable(lua);
+    for (int width = 2; width <= 3; width++) {
+        lua_pushlightuserdata(lua, bridge);
+        lua_pushinteger(lua, width);
+        lua_pushcclosure(lua, make_vector, 2);
+        lua_setfield(lua, -2, width == 2 ? "vec2" : "vec3");
+    }
     lua_newtable(lua);
     lua_pushlightuserdata(lua, bridge);
     lua_pushcclosure(lua, look_up, 1);
