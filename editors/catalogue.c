@@ -93,7 +93,8 @@ static const Entry *nearest_inside(const Catalogue *catalogue, const char *befor
     if (!owner) owner = nearest_entry(catalogue, before);
     if (!owner) return NULL;
     if (entry_member(owner, after)) return entry_member(owner, after);
-    for (size_t i = 0; i < owner->member_count; i++) suggest_offer(&suggestion, owner->members[i].name);
+    for (size_t i = 0; i < owner->member_count; i++)
+        if (owner->members[i].name[0] != '.') suggest_offer(&suggestion, owner->members[i].name);
     return suggestion.best ? entry_member(owner, suggestion.best) : owner;
 }
 

@@ -1,7 +1,7 @@
 #include "runtime/cli/describe.h"
 
 #include "lang/base/utf8.h"
-#include "lang/parse.h"
+#include "lang/lexer.h"
 #include "runtime/cli/text_graph.h"
 #include "runtime/math/quat.h"
 #include "runtime/scene/property.h"
@@ -273,30 +273,25 @@ static void show_tree(View *view, const Node *node, Text *line, const char *rail
     value_release(view->vm, children);
 }
 
-// Defaults are compiled into a function's code, so they are read from where it was written.
-static void add_parameters(Vm *vm, const Routine *routine, Text *out) {
-    const Source *file = sources_locate(vm->host.sources, routine->span.start).source;
-    Sources sources = {0};
-    Arena arena = {0};
-    const Source *source = file ? sources_add(&sources, "", file->text + (routine->span.start - file->base),
-                                              routine->span.end - routine->span.start, false)
-                                : NULL;
-    const Ast *body = source ? parse(&arena, source, vm->host.limits, vm->host.diags) : NULL;
-    const Ast *item = body ? body->items.first : NULL;
-    bool is_definition = item && (item->kind == AST_FUNCTION || item->kind == AST_FN_DEF || item->kind == AST_NODE_DEF);
-    const Ast *written = is_definition ? item->function.parameters.first : NULL;
-    for (uint32_t i = 0; i < routine->parameter_count; i++) {
-        text_format(out, "%s%s", i ? ", " : "", routine->parameters[i].name);
-        Span span = written && written->binding.value ? written->binding.value->span : (Span){0};
-        const char *chars = span.start ? source->text + (span.start - source->base) : NULL;
-        if (chars && !memchr(chars, '\n', span.end - span.start))
-            text_format(out, " = %.*s", (int)(span.end - span.start), chars);
-        else if (!routine->parameters[i].is_required)
-            text_add(out, " = ...");
-        if (written) written = written->next;
+// Defaults are compiled into a function's code, so its parameters are copied from where it was written.
+static void add_parameters(const Vm *vm, const Routine *routine, Text *out) {
+    const Source *source = sources_locate(vm->host.sources, routine->span.start).source;
+    if (!source) return;
+    Tokens tokens = lex(source);
+    const Token *token = tokens.items, *last = NULL;
+    while (token->kind != TOKEN_END && token->span.start < routine->span.start) token++;
+    while (token->kind == TOKEN_LPAREN) token++; // around a function without a name
+    if (token->kind != TOKEN_END) token++;       // its name, or `fn`
+    for (int depth = 0; token->kind != TOKEN_END && (depth || token->kind == TOKEN_LPAREN); token++) {
+        if (token->kind == TOKEN_COMMENT || token->kind == TOKEN_NEWLINE) continue;
+        bool hugs = !last || last->kind == TOKEN_LPAREN || token->kind == TOKEN_RPAREN;
+        if (!hugs && last->span.end < token->span.start) text_add(out, " ");
+        text_add_bytes(out, token_text(source, token), token_length(token));
+        last = token;
+        depth += token_has(token->kind, OPENS) - token_has(token->kind, CLOSES);
+        if (!depth) break;
     }
-    arena_release(&arena);
-    sources_free(&sources);
+    array_free(&tokens);
 }
 
 static void show_callable(const View *view, Value value) {
@@ -306,9 +301,7 @@ static void show_callable(const View *view, Value value) {
     if (class == &native_class) {
         text_add(&line, ((const Native *)value.opaque)->row->signature);
     } else if (class == &closure_class || class == &script_kind_class) {
-        text_add(&line, "(");
         add_parameters(view->vm, ((const Closure *)value.opaque)->routine, &line);
-        text_add(&line, ")");
     } else if (class == &native_kind_class) {
         const Kind *kind = ((const NativeKind *)value.opaque)->kind;
         text_add(&line, "(");
