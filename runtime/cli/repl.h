@@ -46,6 +46,8 @@ bool repl_reload(Repl *repl);
 bool repl_is_nothing(Value value);
 // Whether the entry at `index` in the log is part of the scene.
 bool repl_stands(const Repl *repl, size_t index);
+// Of the latest Film that gives one, in seconds; 0 if none does.
+double repl_duration(const Repl *repl);
 // A Group of the entries that stand, for the caller to release.
 bool repl_scene(Repl *repl, Value *scene);
 // A Group of a node or a list of nodes, likewise.

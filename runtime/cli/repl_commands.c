@@ -1,7 +1,12 @@
 // The commands that start with a colon, and the printing of an entry's value.
+#include "editors/catalogue.h"
+#include "runtime/cli/describe.h"
+#include "runtime/cli/library.h"
 #include "runtime/cli/render.h"
 #include "runtime/cli/repl.h"
 #include "runtime/cli/save.h"
+#include "runtime/cli/show.h"
+#include "runtime/cli/terminal.h"
 #include "runtime/system/usage.h"
 
 #include <ctype.h>
@@ -9,16 +14,74 @@
 #include <sys/stat.h>
 
 #define BLANKS " \t\r\n"
-enum { HELP_COLUMN = 24 };
+enum { HELP_COLUMN = 21 };
+
+static void print_value(Repl *repl, Value value) {
+    if (repl_is_nothing(value)) return;
+    Text text = {0};
+    describe_value(repl->session->vm, value, terminal_width(), repl_duration(repl), &text);
+    fputs(text_chars(&text), stdout);
+    text_free(&text);
+}
 
 static bool enter(Repl *repl, const char *text) {
     Value value;
     if (!repl_enter(repl, text, &value)) return false;
-    if (repl_is_nothing(value)) return true;
-    Text printed = {0};
-    value_print(repl->session->vm, value, 4000, &printed);
-    puts(text_chars(&printed));
-    text_free(&printed);
+    print_value(repl, value);
+    return true;
+}
+
+// Without an expression, pictures the scene so far.
+static bool picture(Repl *repl, const char *expression, bool (*draw)(Session *, Value)) {
+    Value value;
+    if (!(*expression ? repl_evaluate(repl, expression, &value) : repl_scene(repl, &value))) return false;
+    session_report(repl->session);
+    bool done = draw(repl->session, value);
+    value_release(repl->session->vm, value);
+    return done;
+}
+
+static bool command_show(Repl *repl, const char *operand) { return picture(repl, operand, show_value); }
+static bool command_play(Repl *repl, const char *operand) { return picture(repl, operand, play_value); }
+
+static void catalogue_scope(Catalogue *catalogue, const Repl *repl) {
+    const Limits *limits = &repl->options->limits;
+    const Program *scope = &repl->entries->scope;
+    catalogue_add_language(catalogue);
+    for (const LibraryFile *file = library_files; file->name; file++)
+        catalogue_add_library(catalogue, file->name, file->text);
+    for (size_t i = 0; i < scope->imports.count; i++)
+        if (scope->imports.items[i].is_open)
+            catalogue_add_source(catalogue, scope->imports.items[i].program->source, "imported", false, limits);
+    for (size_t i = 0; i < scope->definitions.entries.count; i++) {
+        const Definition *alias = scope->definitions.entries.items[i].value;
+        if (alias->module) catalogue_add_source(catalogue, alias->module->source, alias->name, true, limits);
+    }
+    for (size_t i = 0; i < repl->log.count; i++)
+        catalogue_add_source(catalogue, repl->log.items[i].program->source, "entered", false, limits);
+}
+
+static bool command_doc(Repl *repl, const char *name) {
+    Catalogue catalogue = {0};
+    catalogue_scope(&catalogue, repl);
+    Text text = {0};
+    bool is_known = catalogue_explain(&catalogue, name, terminal_width(), &text);
+    if (is_known)
+        fputs(text_chars(&text), stdout);
+    else
+        diag_error(&repl->session->diags, (Span){0}, "%s", text_chars(&text));
+    text_free(&text);
+    catalogue_free(&catalogue);
+    return is_known;
+}
+
+static bool command_lua(Repl *repl, const char *code) {
+    Session *session = repl->session;
+    const Source *source = loader_add_text(&session->loader, "<lua>", code);
+    Value value;
+    if (!source || !entries_prelude(repl->entries) || !bridge_eval(session->bridge, source, &value)) return false;
+    print_value(repl, value);
+    value_release(session->vm, value);
     return true;
 }
 
@@ -27,7 +90,7 @@ static bool command_help(Repl *repl, const char *operand) {
     for (const ReplCommand *command = repl_commands; command < repl_commands + repl_command_count; command++)
         printf("  :%s %-*s %s\n", command->name, HELP_COLUMN - (int)strlen(command->name), command->operand,
                command->help);
-    puts("\n`_` is the last value, and `let` may bind a name again. Tab completes, and Ctrl-C stops what is running.");
+    puts("\n`_` is the last value, and `let` may bind a name again.\nTab completes, and Ctrl-C stops what is running.");
     return true;
 }
 
@@ -148,12 +211,16 @@ static bool command_render(Repl *repl, const char *operand) {
 
 // An operand in square brackets may be left out.
 const ReplCommand repl_commands[] = {
-    {"time", "ENTRY", "run an entry or a command, and say how long it took", .takes_code = true, .run = command_time},
+    {"show", "[EXPR]", "picture a value, or the scene so far", .takes_code = true, .run = command_show},
+    {"play", "[EXPR]", "loop an animation until a key is pressed", .takes_code = true, .run = command_play},
+    {"doc", "[NAME]", "explain a function, a kind or a property", .run = command_doc},
+    {"time", "ENTRY", "run an entry or a command, and time it", .takes_code = true, .run = command_time},
     {"load", "FILE", "run a script, and keep its names and its scene", .takes_path = true, .run = repl_load},
-    {"reload", "", "read the files again, and run the entries again with them", .run = command_reload},
+    {"reload", "", "read the files again, and rerun the entries", .run = command_reload},
     {"save", "FILE", "write the entries that worked as a script", .takes_path = true, .run = command_save},
-    {"render", "[EXPR] [FLAGS]", "render nodes, or the scene so far, as `anim render` does", .takes_code = true,
+    {"render", "[EXPR] [FLAGS]", "render nodes, or the scene so far, to a file", .takes_code = true,
      .run = command_render},
+    {"lua", "CODE", "run a line of Lua", .run = command_lua},
     {"help", "", "list the commands", .run = command_help},
     {"quit", "", "leave", .run = command_quit},
 };

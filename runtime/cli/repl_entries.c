@@ -2,7 +2,7 @@
 #include "lang/parse.h"
 #include "runtime/cli/interrupt.h"
 #include "runtime/cli/repl.h"
-#include "runtime/scene/kinds.h"
+#include "runtime/scene/property.h"
 #include "runtime/vm/collections.h"
 
 #include <string.h>
@@ -148,13 +148,16 @@ bool repl_is_nothing(Value value) {
     return is_nothing;
 }
 
-// Looking at a node twice does not double it, and a Film, a Camera or a Sky takes the place of the one before.
+// Looking at a node twice does not double it, and a Camera or a Sky takes the place of the one before. So does a
+// Film, if both set one property.
 static bool replaces(Value later, Value earlier) {
     if (later.type != earlier.type) return false;
     if (later.object == earlier.object) return true;
     if (later.type != TYPE_NODE || later.node->kind != earlier.node->kind) return false;
     KindId id = later.node->kind->id;
-    return id == KIND_Film || id == KIND_Camera || id == KIND_Sky;
+    for (uint32_t i = 0; id == KIND_Film && i < later.node->property_count; i++)
+        if (node_property(earlier.node, (PropertyId)later.node->properties[i].id)) return true;
+    return id == KIND_Camera || id == KIND_Sky;
 }
 
 bool repl_stands(const Repl *repl, size_t index) {
@@ -173,6 +176,22 @@ bool repl_stands(const Repl *repl, size_t index) {
             stands &= entry->value.object != &other->value.node->children[k]->object;
     }
     return stands;
+}
+
+static void note_duration(const Node *node, double *seconds) {
+    if (node->kind->id == KIND_Film && node_property(node, Film_duration))
+        *seconds = node_value(node, Film_duration).number;
+}
+
+double repl_duration(const Repl *repl) {
+    double seconds = 0;
+    for (size_t i = 0; i < repl->log.count; i++) {
+        Value value = repl->log.items[i].value;
+        if (value.type != TYPE_NODE) continue;
+        note_duration(value.node, &seconds);
+        for (size_t k = 0; k < value.node->child_count; k++) note_duration(value.node->children[k], &seconds);
+    }
+    return seconds;
 }
 
 static bool make_group(Repl *repl, Nodes *nodes, Value *group) {

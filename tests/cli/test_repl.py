@@ -53,6 +53,16 @@ class Entries(Piped):
         self.write("a.anim", "param n = 1\nlet _own = n * 2")
         self.assertEqual(self.values("_own", arguments=("a.anim", "-D", "n=4")), ["8"])
 
+    def test_doc_knows_built_ins_and_entries(self):
+        done = self.repl("fn mine(side = 3) = side", ":doc mine", ":doc Sphere.radius", ":doc Spere")
+        self.assertRegex(done.stdout, r"(?s)mine\(side.*Sphere\.radius")
+        self.assertIn("Sphere", done.stderr)
+
+    def test_lua_keeps_its_globals(self):
+        done = self.repl(":lua x = 20", ':lua error("oops")', ":lua x // 3")
+        self.assertEqual(done.stdout, "6\n")
+        self.assertIn("oops", done.stderr)
+
     def test_time(self):
         self.assertRegex(self.repl(":time let a = 3", "a").stdout, r"^took [\d.]+ m?s\n3\n$")
 
