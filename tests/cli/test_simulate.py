@@ -4,6 +4,9 @@ import support
 
 RAMP = "let ramp = simulate(0, fn(x, t, dt) { x + dt }, rate: 500)\n"
 CANVAS = support.film((64, 64), 1) + "Canvas { color: %s }"
+PUSHED = """let push = simulate(0, %s, rate: 1000)
+let world = Physics { gravity: (0, 0, 0), Body { name: "b", force: (push(time), 0, 0), Sphere {} } }
+print(at(locate(world, "b") * (0, 0, 0), 2).x)"""
 
 
 class Simulate(support.AnimTest):
@@ -32,10 +35,24 @@ class Simulate(support.AnimTest):
 
     def test_cached_physics_notices_another_step(self):
         for push in (1, 3):
-            script = (f"let push = simulate(0, fn(x, t, dt) {{ {push} }}, rate: 1000)\n"
-                      'let world = Physics { gravity: (0, 0, 0), Body { name: "b", force: (push(time), 0, 0)\n'
-                      'Sphere {} } }\nprint(at(locate(world, "b") * (0, 0, 0), 2).x)')
+            script = PUSHED % f"fn(x, t, dt) {{ {push} }}"
             self.assertClose(float(self.anim("run", self.write("scene.anim", script)).stdout), 2 * push, 0.02 * push)
+
+    def test_a_step_in_lua(self):
+        self.write("rules.lua", """return { step = function(s, t, dt)
+            if t > 50 then error("too late") end
+            return { x = s.x + 2 * dt, at = s.at + anim.vec3(0, dt, 0), none = {} } end }""")
+        script = 'import "rules.lua" as rules\nlet f = simulate({ x: 0, at: (1, 0, 0), none: [] }, rules.step)\n'
+        image = self.render(script + CANVAS % "f(8 * @uv.x).at + (0, 0, f(1.25).x)", "--threads", "4")
+        self.assertClose(image.at(31, 5), (1, 8 * 31.5 / 64, 2.5), 1e-5)
+        done = self.anim("render", self.write("scene.anim", script + CANVAS % "f(60 + time).x"), status=1)
+        self.assertRegex(done.stderr, r"(?s)rules\.lua:2.*too late.*scene\.anim:2")
+
+    def test_cached_physics_notices_another_step_in_lua(self):
+        self.write("scene.anim", 'import "rules.lua" as rules\n' + PUSHED % "rules.step")
+        for push in (1, 3):
+            self.write("rules.lua", f"return {{ step = function() return {push} end }}")
+            self.assertClose(float(self.anim("run", "scene.anim").stdout), 2 * push, 0.02 * push)
 
     def test_mistakes_in_a_script(self):
         for state, step, use, line, message in [
