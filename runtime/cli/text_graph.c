@@ -80,14 +80,27 @@ static bool varies(const Channel *channel) {
     return channel->most - channel->least > 1e-12 * fmax(fabs(channel->least), fabs(channel->most));
 }
 
-static double suitable_seconds(const Traces *probe) {
-    int last_away = -1, end = probe->sample_count - 1;
-    for (const Channel *channel = probe->channels; channel < probe->channels + probe->channel_count; channel++)
-        for (int i = last_away + 1; varies(channel) && i < end; i++)
-            if (fabs(channel->samples[i] - channel->samples[end]) > 1e-3 * (channel->most - channel->least))
-                last_away = i;
-    double seconds = floor(PROBED_SECONDS * last_away / end) + 1;
-    return last_away >= 0 && seconds < PROBED_SECONDS - 1 ? seconds : USUAL_SECONDS;
+// Whether a sample of `traces` is, to the eye, what the probe ends with.
+static bool has_arrived(const Traces *traces, int sample, const Traces *probe) {
+    for (int i = 0; i < probe->channel_count; i++) {
+        const Channel *channel = &probe->channels[i];
+        double away = fabs(traces->channels[i].samples[sample] - channel->samples[probe->sample_count - 1]);
+        if (varies(channel) && away > 1e-3 * (channel->most - channel->least)) return false;
+    }
+    return true;
+}
+
+static bool choose_seconds(Vm *vm, Value signal, double *seconds) {
+    Traces probe, ends;
+    if (!trace(vm, signal, PROBED_SECONDS, MOST_SAMPLES, &probe)) return false;
+    int last_away = MOST_SAMPLES - 1;
+    while (last_away >= 0 && has_arrived(&probe, last_away, &probe)) last_away--;
+    double rest = floor(PROBED_SECONDS * last_away / (MOST_SAMPLES - 1)) + 1;
+    *seconds = USUAL_SECONDS;
+    if (last_away < 0 || rest > PROBED_SECONDS - 1) return true;
+    if (!trace(vm, signal, rest, 2, &ends)) return false;
+    *seconds = has_arrived(&ends, 1, &probe) ? rest : rest + 1;
+    return true;
 }
 
 // In dots from the top.
@@ -152,10 +165,7 @@ static void widen(int *width, const char *text) { *width = (int)fmax(*width, (do
 
 bool text_graph(Vm *vm, Value signal, double seconds, int columns, Text *out) {
     Traces traces;
-    if (!(seconds > 0 && isfinite(seconds))) {
-        if (!trace(vm, signal, PROBED_SECONDS, MOST_SAMPLES, &traces)) return false;
-        seconds = suitable_seconds(&traces);
-    }
+    if (!(seconds > 0 && isfinite(seconds)) && !choose_seconds(vm, signal, &seconds)) return false;
     Layout layout = {.cells = (int)fmin(fmax(columns, 40) - MARGIN, MOST_CELLS),
                      .rows = value_type(signal) == TYPE_NUMBER ? MOST_ROWS : 2,
                      .is_bool = value_type(signal) == TYPE_BOOL};
