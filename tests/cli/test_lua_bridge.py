@@ -117,7 +117,7 @@ class Errors(BridgeTest):
                            r"`g`, called at scene\.anim:3")
 
     def test_of_built_ins_and_kinds(self):
-        for code, message in [("anim.sqrt('a')", "must be a number"), ("anim.sqr(2)", "did you mean `sqrt`"),
+        for code, message in [("anim.sqrt('a')", "must be a number"), ("anim.sqrtt(2)", "did you mean `sqrt`"),
                               ("anim.Sphere{ radios = 1 }", "did you mean `radius`"),
                               ("anim.vec3(1).x = 2", "cannot be changed"), ("anim.vec3(1, 2)", "takes 3 numbers"),
                               ("anim.Group{ 5 }", "a node or a property")]:
