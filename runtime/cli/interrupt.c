@@ -3,6 +3,7 @@
 #include "lang/base/memory.h"
 
 #include <limits.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -13,6 +14,7 @@ enum { GRACE_MICROSECONDS = 500000 };
 
 volatile sig_atomic_t interrupt_signal;
 static char guarded_path[PATH_MAX];
+static _Atomic(const struct termios *) guarded_modes;
 static atomic_bool guarding, surviving;
 
 int interrupt_status(void) { return 128 + interrupt_signal; }
@@ -26,6 +28,13 @@ static void handle(int number, void (*handler)(int)) {
 static void end_now(int number) {
     (void)number;
     if (atomic_load(&guarding)) unlink(guarded_path);
+    const struct termios *modes = atomic_load(&guarded_modes);
+    if (modes) {
+        static const char show_cursor[] = "\033[?25h";
+        tcsetattr(STDIN_FILENO, TCSANOW, modes);
+        if (poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, 0) > 0)
+            (void)!write(STDOUT_FILENO, show_cursor, sizeof show_cursor - 1);
+    }
     _exit(interrupt_status());
 }
 
@@ -57,6 +66,8 @@ bool interrupt_forgive(void) {
     interrupt_signal = 0;
     return true;
 }
+
+void interrupt_guard_terminal(const struct termios *modes) { atomic_store(&guarded_modes, modes); }
 
 void interrupt_guard_file(const char *path) {
     atomic_store(&guarding, false);

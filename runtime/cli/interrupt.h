@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <termios.h>
 
 // The signal that arrived, or 0.
 extern volatile sig_atomic_t interrupt_signal;
@@ -17,3 +18,5 @@ bool interrupt_forgive(void);
 int interrupt_status(void);
 // Names the one unfinished file that must be removed if the process ends by itself; NULL for none.
 void interrupt_guard_file(const char *path);
+// Borrows the modes that the terminal must then get back, along with its cursor; NULL for none.
+void interrupt_guard_terminal(const struct termios *modes);

@@ -116,7 +116,9 @@ void pixels_as_cells(const Bitmap *bitmap, Graphics graphics, const Caption *cap
         for (int x = 0; x < bitmap->width; x++, upper += 3) {
             const uint8_t *lower = y + 1 < bitmap->height ? upper + stride : upper;
             if (graphics == GRAPHICS_TEXT) {
-                text_format(out, "%c", letters[x] ? letters[x] : shade(upper, lower));
+                // A shade beside a number would read as its point or its sign.
+                bool is_margin = (x > 0 && letters[x - 1]) || (x + 1 < bitmap->width && letters[x + 1]);
+                text_format(out, "%c", letters[x] ? letters[x] : is_margin ? ' ' : shade(upper, lower));
                 continue;
             }
             set_color(out, graphics, FOREGROUND, letters[x] ? ink : upper, &front);

@@ -21,10 +21,15 @@ bool keys_capture(struct termios *before) {
     mode.c_cc[VMIN] = 1;
     mode.c_cc[VTIME] = 0;
     mode.c_cc[VSUSP] = mode.c_cc[VQUIT] = _POSIX_VDISABLE; // either would hand the shell a changed terminal
-    return tcsetattr(STDIN_FILENO, TCSANOW, &mode) == 0;
+    if (tcsetattr(STDIN_FILENO, TCSANOW, &mode) != 0) return false;
+    interrupt_guard_terminal(before);
+    return true;
 }
 
-void keys_release(const struct termios *before) { tcsetattr(STDIN_FILENO, TCSANOW, before); }
+void keys_release(const struct termios *before) {
+    tcsetattr(STDIN_FILENO, TCSANOW, before);
+    interrupt_guard_terminal(NULL);
+}
 
 bool keys_wait(double seconds) {
     return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, (int)ceil(fmax(seconds, 0) * 1000)) > 0;
