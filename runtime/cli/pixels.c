@@ -69,8 +69,9 @@ static int nearest_of_256(const uint8_t *rgb) {
     int cube[3];
     for (int i = 0; i < 3; i++) cube[i] = rgb[i] < 48 ? 0 : rgb[i] < 115 ? 1 : (rgb[i] - 35) / 40;
     int mean = (rgb[0] + rgb[1] + rgb[2]) / 3, step = mean > 238 ? 23 : (mean - 3) / 10, grey = 8 + 10 * step;
+    // The cube is so coarse that its tints look worse on a dull colour than a grey that is a little further off.
     bool is_grey = squared_distance(rgb, grey, grey, grey) <
-                   squared_distance(rgb, levels[cube[0]], levels[cube[1]], levels[cube[2]]);
+                   3 * squared_distance(rgb, levels[cube[0]], levels[cube[1]], levels[cube[2]]);
     return is_grey ? 232 + step : 16 + 36 * cube[0] + 6 * cube[1] + cube[2];
 }
 

@@ -181,5 +181,5 @@ class OnAPipe(support.AnimTest):
                          ["0.00 s", "1.00 s", "2.00 s", "3.00 s"])
 
     def test_mistakes(self):
-        self.assertIn("nothing to show", self.repl(":show []").stderr)
+        self.assertRegex(self.repl(":show []").stderr, r"^[^<]*error: there is nothing to show in an empty list\n$")
         self.assertIn("ANIM_GRAPHICS must be", self.repl(":show #fff", ANIM_GRAPHICS="vga").stderr)
