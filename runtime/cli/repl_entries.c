@@ -148,15 +148,12 @@ bool repl_is_nothing(Value value) {
     return is_nothing;
 }
 
-// Looking at a node twice does not double it, and a Camera or a Sky takes the place of the one before. So does a
-// Film, if both set one property.
+// Looking at a node twice does not double it, and a Camera or a Sky takes the place of the one before.
 static bool replaces(Value later, Value earlier) {
     if (later.type != earlier.type) return false;
     if (later.object == earlier.object) return true;
     if (later.type != TYPE_NODE || later.node->kind != earlier.node->kind) return false;
     KindId id = later.node->kind->id;
-    for (uint32_t i = 0; id == KIND_Film && i < later.node->property_count; i++)
-        if (node_property(earlier.node, (PropertyId)later.node->properties[i].id)) return true;
     return id == KIND_Camera || id == KIND_Sky;
 }
 

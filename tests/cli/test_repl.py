@@ -67,9 +67,11 @@ class Entries(Piped):
         self.assertRegex(self.repl(":time let a = 3", "a").stdout, r"^took [\d.]+ m?s\n3\n$")
 
     def test_render_takes_the_scene_or_an_expression(self):
-        self.values(support.film(8, 1), "Camera {}", "Sky { color: 1 }", "Sky { color: 0.25 }", ":render -o a.pfm",
+        self.values(support.film(8, 1), "Film { samples: 2 }", "Camera {}", "Sky { color: 1 }", "Sky { color: 0.25 }",
+                    ":render -o a.pfm",
                     ':render [Camera {}, Sky { color: 0.5 }] --size 4x2 --samples 1 -o "b c.pfm"')
         self.assertClose(support.read_pfm(self.folder / "a.pfm").mean(), 0.25, 1e-6)
+        self.assertEqual(support.read_pfm(self.folder / "a.pfm").size, (8, 8))
         other = support.read_pfm(self.folder / "b c.pfm")
         self.assertEqual(other.size, (4, 2))
         self.assertClose(other.mean(), 0.5, 1e-6)
