@@ -60,7 +60,8 @@ Session *session_create(const Options *options) {
         .studio = session->studio,
         .run_extension = run_extension,
     });
-    session->bridge = bridge_create(session->vm, false, (SignalHook){0});
+    session->samplers = samplers_create(session->vm);
+    session->bridge = bridge_create(session->vm, false, samplers_hook(session->samplers));
     return session;
 }
 
@@ -71,6 +72,7 @@ void session_destroy(Session *session) {
     if (session->stage) stage_destroy(session->stage);
     value_release(session->vm, session->scene);
     studio_destroy(session->studio, session->vm);
+    samplers_destroy(session->samplers);
     bridge_destroy(session->bridge);
     vm_destroy(session->vm);
     cache_destroy(session->cache);

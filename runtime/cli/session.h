@@ -5,7 +5,7 @@
 #include "runtime/cli/loader.h"
 #include "runtime/cli/options.h"
 #include "runtime/cli/progress.h"
-#include "runtime/lua/bridge.h"
+#include "runtime/lua/samples.h"
 #include "runtime/stage/stage.h"
 #include "runtime/stage/studio.h"
 
@@ -22,6 +22,7 @@ typedef struct {
     NodeApi nodes;
     Vm *vm;
     Bridge *bridge;
+    Samplers *samplers;
     Value scene;   // after session_run
     Stage *stage;  // after session_stage
     FILE *printed; // where `print` writes: at first, standard output

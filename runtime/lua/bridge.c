@@ -173,7 +173,7 @@ static bool enter(Visit *visit, lua_CFunction work, Span call, Value *out) {
 }
 
 // Outside a call the sandbox refuses no memory, so this cannot raise.
-static void open_lua(Bridge *bridge) {
+void crossing_open(Bridge *bridge) {
     if (bridge->lua) return;
     bridge->sandbox = sandbox_create(&bridge->vm->host, bridge->is_worker, bridge);
     bridge->lua = sandbox_state(bridge->sandbox);
@@ -192,13 +192,13 @@ bool bridge_import(Bridge *bridge, const Source *source, Span span, Value *out) 
         *out = value_retain(bridge->extensions.items[i].value);
         return true;
     }
-    open_lua(bridge);
+    crossing_open(bridge);
     if (!enter(&(Visit){.bridge = bridge, .source = source}, run_file, span, out)) return false;
     array_push(&bridge->extensions, (Extension){source, value_retain(*out)});
     return true;
 }
 
 bool bridge_eval(Bridge *bridge, const Source *source, Value *out) {
-    open_lua(bridge);
+    crossing_open(bridge);
     return enter(&(Visit){.bridge = bridge, .source = source}, run_line, (Span){0}, out);
 }

@@ -46,6 +46,8 @@ typedef struct {
 
 // bridge.c
 
+// Makes the Lua state, unless it is there.
+void crossing_open(Bridge *bridge);
 // Makes a LuaFunction. `name` may be NULL.
 bool function_from_lua(Bridge *bridge, lua_State *lua, int index, const char *name, Value *out);
 // Takes a value until crossing_release, or until the protected call ends.
