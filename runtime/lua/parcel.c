@@ -192,6 +192,15 @@ static ItemKind pack_item(const Packer *packer, Item *item) {
     return strand(packer, lua_isthread(lua, -1) ? "a coroutine" : "a userdata");
 }
 
+// Of the value on top of the stack: whether it calls the VM, or is the bridge's own, as `anim.vec3` is.
+static bool is_builtin(lua_State *lua, const Bridge *bridge) {
+    if (callable_find(bridge, lua, -1)) return true;
+    if (!lua_iscfunction(lua, -1) || !lua_getupvalue(lua, -1, 1)) return false;
+    bool is_own = lua_touserdata(lua, -1) == bridge;
+    lua_pop(lua, 1);
+    return is_own;
+}
+
 // Pushes a table from each library, and each built-in that Lua has asked for, to its name.
 static void push_names(lua_State *lua, const Bridge *bridge) {
     lua_newtable(lua);
@@ -201,7 +210,7 @@ static void push_names(lua_State *lua, const Bridge *bridge) {
         lua_pushstring(lua, libraries[i]);
         if (lua_rawget(lua, names + 1) != LUA_TTABLE) continue;
         for (lua_pushnil(lua); i == 0 && lua_next(lua, names + 2); lua_settop(lua, names + 3)) {
-            if (lua_type(lua, -2) != LUA_TSTRING || !callable_find(bridge, lua, -1)) continue;
+            if (lua_type(lua, -2) != LUA_TSTRING || !is_builtin(lua, bridge)) continue;
             lua_pushvalue(lua, -2);
             lua_rawset(lua, names);
         }

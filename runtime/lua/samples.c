@@ -335,6 +335,13 @@ static uint64_t job_digest(const Job *job) {
     uint64_t digest = hash_mix(hash_mix(parcel_digest(job->parcel), job->argument_count), job->result);
     for (size_t i = 0; i < job->signal_count; i++)
         digest = hash_mix(hash_mix(digest, job->signals[i].position), job->signals[i].type);
+    // A file that is first required inside a sample is in no parcel.
+    const Sources *sources = job->vm->host.sources;
+    for (size_t i = 0; i < sources->files.count; i++) {
+        const Source *source = sources->files.items[i];
+        const char *suffix = strrchr(source->path, '.');
+        if (suffix && strcmp(suffix, ".lua") == 0) digest = hash_bytes(digest, source->text, source->length);
+    }
     return digest;
 }
 

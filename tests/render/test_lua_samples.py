@@ -25,16 +25,17 @@ function M.turn(q, v) return q * v end
 function M.spun(t) return anim.rotate_y(t * 90) end
 function M.positive(x) return x > 0 end
 function M.choose(flag) return flag and 3 or 4 end
-local noise, up = anim.noise, anim.vec3(0, 1, 0)
+local noise, vec3, up = anim.noise, anim.vec3, anim.vec3(0, 1, 0)
 local Class = {}
 Class.__index = Class
 function Class:twice(x) return x * self.factor end
 local object = setmetatable({ factor = 2 }, Class)
 function math.half(x) return x / 2 end
 function shared(x) return x + 1 end
-function M.reach(x) return object:twice(math.half(shared(x))) + up.y + 0 * noise(x) + #("ab"):upper() end
+function M.reach(x) return object:twice(math.half(shared(x))) + up.y + vec3(0, noise(x), 0).x + #("ab"):upper() end
 local waiting = coroutine.create(print)
 function M.resume(x) return coroutine.resume(waiting) end
+function M.lazy(age) return anim.vec3(require("gain") + 0 * age, 0, 0) end
 return M
 """
 IMPORT = 'import "ext.lua" as ext\n'
@@ -133,3 +134,9 @@ class LuaSamples(support.AnimTest):
         self.assertEqual(run(), first)
         self.write("ext.lua", EXTENSION.replace("vec3(4, 0, 0)", "vec3(2, 0, 0)"))
         self.assertEqual(run()[0], "4\n")
+
+    def test_the_cache_follows_a_file_required_in_a_sample(self):
+        world = "Physics { gravity: (0, 0, 0), Particles { burst: 1, life: 9, force: ext.lazy(@age) } }"
+        for gain in (2, 3):
+            self.write("gain.lua", f"return {gain}")
+            self.assertPrints({f"round(points(at({world}, 2))[0].x)": str(2 * gain)})
