@@ -2,6 +2,7 @@
 # make deps       installs the packages that are missing (Debian and Ubuntu)
 # make demo       renders the robot arm into build/demo/
 # make test       runs the tests; ONLY="word ..." picks some by name
+# make test-editors  tests the editors' support with Vim, Neovim, Emacs and Node.js
 # make sanitize   runs them under ASan and UBSan
 # make bench      measures speed and memory against their targets; ONLY picks topics
 # make lint       checks the format, and treats every warning as an error
@@ -38,6 +39,11 @@ PACKAGES := \
     bench:assimp-utils:assimp \
     bench:lua5.4:lua5.4 \
     bench:blender:blender \
+    editors:vim:vim \
+    editors:neovim:nvim \
+    editors:emacs-nox:emacs \
+    editors:nodejs:node \
+    editors:npm:npm \
     lint:clang-format:clang-format \
     lint:clang-tidy:clang-tidy \
     lint:flake8:flake8 \
@@ -62,7 +68,7 @@ UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
 # These goals leave their building to another make, which starts once the packages are there. Two of them at once
 # would write the same files.
-ERRANDS := deps demo test sanitize bench lint clean
+ERRANDS := deps demo test test-editors sanitize bench lint clean
 ifneq ($(filter $(ERRANDS),$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
@@ -157,6 +163,13 @@ demo: deps
 clean:
 	rm -rf $(BUILD)
 
+# Editors
+
+NODE_MODULES := editors/node_modules/.package-lock.json
+$(NODE_MODULES): editors/package.json editors/package-lock.json
+	cd editors && npm ci --no-audit --no-fund
+	@touch $@
+
 # Tests
 
 $(UNIT_PROGRAMS): %: %.o $(BUILD)/libanim.a
@@ -165,6 +178,11 @@ $(UNIT_PROGRAMS): %: %.o $(BUILD)/libanim.a
 test: deps
 	@$(MAKE) programs
 	$(PYTHON) -B tests/run.py --build $(BUILD) $(ONLY)
+
+test-editors:
+	$(call install_packages,build test editors)
+	@$(MAKE) all $(NODE_MODULES)
+	$(PYTHON) -B tests/run.py --build $(BUILD) editors/
 
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'

@@ -55,9 +55,11 @@ def python_tests(module):
             yield ".".join(case.id().split(".")[-2:])
 
 
-def find_tests():
+def find_tests(with_editors):
     """Pairs of a runner and a name, the slower kinds first so that the processors finish together."""
     for path in sorted(TESTS.glob("*/test_*.py")):
+        if path.parent.name == "editors" and not with_editors:
+            continue
         module = f"{path.parent.name}/{path.stem}"
         yield from ((run_python_test, f"{module}:{test}") for test in python_tests(module))
     for path in sorted(TESTS.glob("unit/*.c")):
@@ -85,7 +87,9 @@ def main():
     os.environ["ANIM_BUILD"] = os.path.abspath(options.build)
 
     words = [word.removeprefix("tests/").removesuffix(".py").removesuffix(".c") for word in options.words]
-    tests = [test for test in find_tests() if not words or any(word in test[1] for word in words)]
+    # The editors' tests need tools of their own, so they run only when a word names their folder.
+    with_editors = any(word.startswith("editors") for word in words)
+    tests = [test for test in find_tests(with_editors) if not words or any(word in test[1] for word in words)]
     total = Counter()
     with ProcessPoolExecutor() as processes:
         for name, counts, story, seconds in processes.map(run_test, tests):
