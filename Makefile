@@ -56,10 +56,10 @@ ALL_CFLAGS = $(LANGUAGE) -ffp-contract=off -fno-math-errno -fno-trapping-math -p
 LIBS = $(EMBREE) $(FONT_LIBS) $(LUA_LIBS) -lpng -lstb -ljansson -ltinyexr -lode -ledit -ldl -lm -pthread $(LDLIBS)
 SANITIZE := -Og -g1 -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
-SOURCES := $(filter-out runtime/cli/%,$(wildcard lang/*.c lang/*/*.c runtime/*/*.c editors/*.c))
+SOURCES := $(filter-out runtime/cli/%,$(wildcard lang/*.c lang/*/*.c runtime/*/*.c editors/*.c editors/lsp/*.c))
 CLI_SOURCES := $(wildcard runtime/cli/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
-HEADERS := $(wildcard lang/*.h lang/*/*.h runtime/*/*.h editors/*.h tests/unit/*.h)
+HEADERS := $(wildcard lang/*.h lang/*/*.h runtime/*/*.h editors/*.h editors/lsp/*.h tests/unit/*.h)
 STDLIB := $(sort $(wildcard stdlib/*.anim))
 
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)

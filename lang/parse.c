@@ -38,10 +38,11 @@ static const Ast *parse_tokens(AstBuilder *builder, const Tokens *tokens) {
         }
     }
     grammar_destroy(grammar);
-    return diags->error_count == earlier_errors ? builder->file : NULL;
+    return builder->is_too_deep ? NULL : builder->file;
 }
 
-const Ast *parse(Arena *arena, const Source *source, const Limits *limits, Diags *diags) {
+// NULL if the reading did not get to the end.
+static const Ast *parse_source(Arena *arena, const Source *source, const Limits *limits, Diags *diags) {
     if (explain_foreign_file(source, diags)) return NULL;
     if (!limit_check(limits, LIMIT_SOURCE, source->length, diags, (Span){source->base, source->base})) return NULL;
     Tokens lexed = lex(source), tokens = {0};
@@ -51,6 +52,18 @@ const Ast *parse(Arena *arena, const Source *source, const Limits *limits, Diags
     const Ast *file = fits ? parse_tokens(&builder, &tokens) : NULL;
     array_free(&tokens);
     return file;
+}
+
+const Ast *parse(Arena *arena, const Source *source, const Limits *limits, Diags *diags) {
+    size_t earlier_errors = diags->error_count;
+    const Ast *file = parse_source(arena, source, limits, diags);
+    return diags->error_count == earlier_errors ? file : NULL;
+}
+
+const Ast *parse_unfinished(Arena *arena, const Source *source, const Limits *limits, Diags *diags) {
+    const Ast *file = parse_source(arena, source, limits, diags);
+    Span whole = {source->base, source->base + source->length};
+    return file ? file : ast_new(&(AstBuilder){.arena = arena}, AST_BODY, whole);
 }
 
 // Closes the brackets that are open at the end. Gives how many there were, and whether one is a brace.

@@ -1,0 +1,45 @@
+// One version of a script, with its tokens and syntax tree. It never changes: an edit makes a new Document.
+// Offsets are those of Spans, so text[0] is at `source->base`. The protocol counts lines from 0, and UTF-16 units.
+#pragma once
+
+#include "lang/ast.h"
+#include "lang/base/arena.h"
+#include "lang/base/limits.h"
+#include "lang/token.h"
+
+#include <jansson.h>
+
+typedef struct {
+    char *uri;
+    char *path; // NULL if it is no file
+    json_int_t version;
+    const Source *source; // `is_library` for a file of the built-in library
+    Tokens tokens;        // the lexer's, with comments and line breaks
+    const Ast *tree;      // an AST_BODY, never NULL; it lacks the items that have syntax errors
+    Diags syntax;         // those errors
+    Sources sources;      // holds `source` alone
+    Arena arena;
+} Document;
+
+// Copies its arguments. `path` may be NULL.
+Document *document_create(const char *uri, const char *path, const char *text, size_t length, bool is_library,
+                          const Limits *limits);
+void document_destroy(Document *document);
+
+// The text from an offset to the end of the file.
+static inline const char *document_text(const Document *document, uint32_t offset) {
+    return document->source->text + (offset - document->source->base);
+}
+
+// False if it is not a {line, character}. One that is past the end of its line, or of the file, is moved back to there.
+bool document_offset(const Document *document, const json_t *position, uint32_t *offset);
+// The token that holds the offset or else the last one before it; the first token if there is none such.
+const Token *document_token_at(const Document *document, uint32_t offset);
+
+// These give new references: {line, character}, {start, end} and {uri, range}.
+json_t *source_position(const Source *source, uint32_t offset);
+json_t *source_range(const Source *source, Span span);
+json_t *document_range(const Document *document, Span span);
+json_t *document_location(const Document *document, Span span);
+// A JSON string of any bytes: those that are not UTF-8 become U+FFFD.
+json_t *lsp_string(const char *bytes, size_t length);
