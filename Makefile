@@ -6,6 +6,7 @@
 # make sanitize   runs them under ASan and UBSan
 # make bench      measures speed and memory against their targets; ONLY picks topics
 # make lint       checks the format, and treats every warning as an error
+# make generated  rewrites the reference pages and the editors' word lists
 # make install    copies anim to $(DESTDIR)$(PREFIX)/bin
 # make clean      removes build/
 
@@ -78,7 +79,7 @@ endif
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 .DELETE_ON_ERROR:
-.PHONY: all programs tidy install $(ERRANDS)
+.PHONY: all generated programs tidy install $(ERRANDS)
 
 all: $(BUILD)/anim
 programs: $(BUILD)/anim $(UNIT_PROGRAMS)
@@ -156,6 +157,9 @@ install: $(BUILD)/anim
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 $< "$(DESTDIR)$(PREFIX)/bin/anim"
 
+generated: $(BUILD)/anim
+	$(PYTHON) -B editors/generate.py $<
+
 demo: deps
 	@$(MAKE) all
 	$(BUILD)/anim render examples/robot_arm.anim -o '$(BUILD)/demo/####.png'
@@ -195,8 +199,8 @@ bench:
 lint:
 	$(call install_packages,build test lint)
 	@clang-format --dry-run --Werror $(SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES) $(HEADERS)
-	flake8 tests
-	mypy --strict --cache-dir $(BUILD)/mypy tests/bench
+	flake8 tests editors/*.py
+	mypy --strict --cache-dir $(BUILD)/mypy tests/bench editors/*.py
 	@$(MAKE) tidy BUILD=$(BUILD)/lint
 
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES))

@@ -1,11 +1,15 @@
 #include "runtime/cli/command.h"
 #include "runtime/cli/interrupt.h"
+#include "runtime/cli/print_json.h"
 #include "runtime/cli/session.h"
 
 #define SECONDS_FOR_FRAMES 3.0
 
-static bool check_file(const Options *options, const char *path) {
+// `reports` may be NULL.
+static bool check_file(const Options *options, const char *path, json_t *reports) {
     Session *session = session_create(options);
+    session->reports = reports;
+    if (reports) session->printed = stderr;
     bool sound = session_stage(session, path);
     // Only now, so that what the script itself asks of a simulation has its true answer.
     session->studio->holds_simulations = true;
@@ -19,8 +23,11 @@ static bool check_file(const Options *options, const char *path) {
 
 static bool check(const Options *options) {
     bool sound = true;
+    json_t *reports = options->json ? json_array() : NULL;
     for (size_t i = 0; i < options->operands.count && !interrupt_signal; i++)
-        sound &= check_file(options, options->operands.items[i]);
+        sound &= check_file(options, options->operands.items[i], reports);
+    if (reports && !interrupt_signal) print_json(reports);
+    json_decref(reports);
     return sound;
 }
 
@@ -29,6 +36,6 @@ const Command check_command = {
     .summary = "look for mistakes without rendering",
     .details = "Runs each script and validates its scene at every frame, or at a spread of frames if all of them\n"
                "would take more than a few seconds. Reports nothing if all is well.",
-    .syntax = {.operand = "FILE", .repeats = true, .flags = FLAGS_SOURCE | FLAGS_SCRIPT},
+    .syntax = {.operand = "FILE", .repeats = true, .flags = FLAGS_SOURCE | FLAGS_SCRIPT | FLAGS_JSON},
     .run = check,
 };

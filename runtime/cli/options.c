@@ -140,6 +140,7 @@ static bool flag_limit(Options *options, const Use *use) {
 SWITCH(denoise)
 SWITCH(draft)
 SWITCH(quiet)
+SWITCH(json)
 SWITCH(trust)
 SWITCH(help)
 SWITCH(version)

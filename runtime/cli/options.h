@@ -11,6 +11,7 @@ typedef enum {
     FLAGS_SCRIPT = 1 << 1, // for those that also run it
     FLAGS_RENDER = 1 << 2,
     FLAGS_PROGRESS = 1 << 3,
+    FLAGS_JSON = 1 << 4,
 } FlagGroup;
 
 // The arguments that a command takes.
@@ -25,7 +26,7 @@ typedef struct {
 // Strings are borrowed from the arguments. What was not given is zero, unless it says otherwise.
 typedef struct {
     ARRAY(const char *) operands;
-    bool help, version;
+    bool help, version, json;
 
     Limits limits;             // the defaults, with any changes
     ARRAY(Override) overrides; // the names are owned

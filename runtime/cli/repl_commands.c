@@ -1,7 +1,7 @@
 // The commands that start with a colon, and the printing of an entry's value.
 #include "editors/catalogue.h"
 #include "runtime/cli/describe.h"
-#include "runtime/cli/library.h"
+#include "runtime/cli/doc.h"
 #include "runtime/cli/render.h"
 #include "runtime/cli/repl.h"
 #include "runtime/cli/save.h"
@@ -47,9 +47,7 @@ static bool command_play(Repl *repl, const char *operand) { return picture(repl,
 static void catalogue_scope(Catalogue *catalogue, const Repl *repl) {
     const Limits *limits = &repl->options->limits;
     const Program *scope = &repl->entries->scope;
-    catalogue_add_language(catalogue);
-    for (const LibraryFile *file = library_files; file->name; file++)
-        catalogue_add_library(catalogue, file->name, file->text);
+    doc_add_standard_names(catalogue);
     for (size_t i = 0; i < scope->imports.count; i++)
         if (scope->imports.items[i].is_open)
             catalogue_add_source(catalogue, scope->imports.items[i].program->source, "imported", false, limits);

@@ -1,5 +1,6 @@
 #include "runtime/cli/session.h"
 
+#include "editors/records.h"
 #include "lang/base/hash.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/cli/interrupt.h"
@@ -131,7 +132,9 @@ void session_report(Session *session) {
     for (size_t i = 0; i < session->diags.list.count; i++)
         if (is_news(session, &session->diags.list.items[i])) array_push(&news.list, session->diags.list.items[i]);
     if (news.list.count) progress_hide(&session->progress);
-    terminal_show(&news, &session->sources);
+    for (size_t i = 0; session->reports && i < news.list.count; i++)
+        json_array_append_new(session->reports, diag_json(&news.list.items[i], &session->sources));
+    if (!session->reports) terminal_show(&news, &session->sources);
     array_free(&news.list);
     diags_free(&session->diags);
 }

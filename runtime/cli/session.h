@@ -9,6 +9,7 @@
 #include "runtime/stage/stage.h"
 #include "runtime/stage/studio.h"
 
+#include <jansson.h>
 #include <stdio.h>
 
 typedef struct {
@@ -23,9 +24,10 @@ typedef struct {
     Vm *vm;
     Bridge *bridge;
     Samplers *samplers;
-    Value scene;   // after session_run
-    Stage *stage;  // after session_stage
-    FILE *printed; // where `print` writes: at first, standard output
+    Value scene;     // after session_run
+    Stage *stage;    // after session_stage
+    FILE *printed;   // where `print` writes: at first, standard output
+    json_t *reports; // if set, a borrowed array that takes the diagnostics in place of standard error
     Progress progress;
 } Session;
 
