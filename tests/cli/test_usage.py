@@ -4,7 +4,7 @@ import re
 
 import support
 
-COMMANDS = ("render", "run", "eval", "check", "bake", "dis", "repl")
+COMMANDS = ("render", "run", "eval", "check", "bake", "doc", "dis", "repl")
 
 
 class Help(support.AnimTest):
