@@ -25,13 +25,15 @@ typedef struct Symbol Symbol;
 struct Symbol {
     SymbolSort sort;
     const char *name;
-    const Script *script; // that defines it
-    Span span;            // of its name there
-    const Ast *node;      // that defines it; NULL for a file and in a Lua file
-    const Ast *routine;   // the `fn` or `node` that it stands for, also by way of `let`; or NULL
-    const Script *module; // of an alias; NULL if the file was not found
-    const Symbol *parent; // the named definition that it is written in, or NULL
-    Span scope;           // where a local is visible
+    const Script *script;                // that defines it
+    Span span;                           // of its name there
+    const Ast *node;                     // that defines it; NULL for a file and in a Lua file
+    const Ast *routine;                  // the `fn` or `node` that it stands for, also by way of `let`; or NULL
+    const Script *module;                // of an alias; NULL if the file was not found
+    const Symbol *parent;                // the named definition that it is written in, or NULL
+    Span scope;                          // where a local is visible
+    const Symbol *same_as, *instance_of; // the `f` of `let g = f`; the kind of `let a = Arm { }`
+    uint32_t index;                      // in its script's `symbols`
     bool is_top_level;
 };
 
@@ -42,6 +44,7 @@ typedef struct {
     const char *name;
     const Symbol *symbol; // NULL for a built-in or an unknown name
     bool is_definition;
+    bool is_member; // a property, a named argument or a field, which is not looked up in scope
 } Mention;
 
 struct Script {
@@ -49,12 +52,12 @@ struct Script {
     const Ast *tree;         // an AST_BODY; NULL for a Lua file or one beyond repair
     bool is_damaged;         // some of its text was left out of the tree
     ARRAY(Symbol *) symbols; // all that it defines
-    ARRAY(Mention) mentions; // in the order of the text; only after resolver_read
+    ARRAY(Mention) mentions; // in the order of the text
     Names top_level;         // of Symbols
     ARRAY(Script *) opened;  // imported without `as`
     ARRAY(Span) routines;    // functions, kinds and rules: these see every top-level name
     Symbol file;
-    bool is_linked, is_read;
+    size_t repeat_count; // of names that are defined twice in one body
 };
 
 // Set the first two and zero the rest. Scripts and symbols last until resolver_free, and borrow their Sources.
@@ -64,6 +67,8 @@ typedef struct {
     void *context;
     Map scripts; // by Source
     Map symbols; // of parameters, by their Ast
+    Script *prelude;
+    unsigned depth; // of the imports being read
     Arena arena;
 } Resolver;
 
