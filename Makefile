@@ -7,6 +7,8 @@
 # make bench      measures speed and memory against their targets; ONLY picks topics
 # make lint       checks the format, and treats every warning as an error
 # make generated  rewrites the reference pages and the editors' word lists
+# make lint-js    checks the JavaScript with eslint and tsc
+# make vsix       packages the VS Code extension as build/anim.vsix
 # make install    copies anim to $(DESTDIR)$(PREFIX)/bin
 # make clean      removes build/
 
@@ -43,8 +45,9 @@ PACKAGES := \
     editors:vim:vim \
     editors:neovim:nvim \
     editors:emacs-nox:emacs \
-    editors:nodejs:node \
-    editors:npm:npm \
+    editors:bat:batcat:bat \
+    node:nodejs:node \
+    node:npm:npm \
     lint:clang-format:clang-format \
     lint:clang-tidy:clang-tidy \
     lint:flake8:flake8 \
@@ -69,7 +72,7 @@ UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
 # These goals leave their building to another make, which starts once the packages are there. Two of them at once
 # would write the same files.
-ERRANDS := deps demo test test-editors sanitize bench lint clean
+ERRANDS := deps demo test test-editors vsix lint-js sanitize bench lint clean
 ifneq ($(filter $(ERRANDS),$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
@@ -174,6 +177,27 @@ $(NODE_MODULES): editors/package.json editors/package-lock.json
 	cd editors && npm ci --no-audit --no-fund
 	@touch $@
 
+NODE_BIN := $(CURDIR)/editors/node_modules/.bin
+VSCODE_FILES := $(addprefix editors/vscode/,package.json language-configuration.json README.md syntaxes) LICENSE
+
+vsix:
+	$(call install_packages,node)
+	@$(MAKE) $(BUILD)/anim.vsix
+
+# The language client is bundled into the extension's one script, so the package needs no node_modules.
+$(BUILD)/anim.vsix: editors/vscode/extension.js $(VSCODE_FILES) $(wildcard editors/vscode/syntaxes/*) $(NODE_MODULES)
+	@rm -rf $(BUILD)/vscode && mkdir -p $(BUILD)/vscode
+	@cp -R $(VSCODE_FILES) $(BUILD)/vscode && echo '**/*.in' >$(BUILD)/vscode/.vscodeignore
+	'$(NODE_BIN)/esbuild' $< --bundle --platform=node --target=node18 --external:vscode --log-level=warning \
+	    --outfile=$(BUILD)/vscode/extension.js
+	cd $(BUILD)/vscode && '$(NODE_BIN)/vsce' package --no-dependencies --allow-missing-repository --out ../anim.vsix
+
+lint-js:
+	$(call install_packages,node)
+	@$(MAKE) $(NODE_MODULES)
+	'$(NODE_BIN)/eslint' --config editors/eslint.config.js --max-warnings 0 .
+	'$(NODE_BIN)/tsc' --project editors
+
 # Tests
 
 $(UNIT_PROGRAMS): %: %.o $(BUILD)/libanim.a
@@ -184,8 +208,8 @@ test: deps
 	$(PYTHON) -B tests/run.py --build $(BUILD) $(ONLY)
 
 test-editors:
-	$(call install_packages,build test editors)
-	@$(MAKE) all $(NODE_MODULES)
+	$(call install_packages,build test editors node)
+	@$(MAKE) all $(BUILD)/anim.vsix
 	$(PYTHON) -B tests/run.py --build $(BUILD) editors/
 
 sanitize:
