@@ -14,3 +14,4 @@ typedef struct {
 
 extern const Command render_command, run_command, eval_command, check_command, bake_command, doc_command, dis_command,
     repl_command;
+extern const Command fmt_command;

@@ -142,6 +142,7 @@ SWITCH(draft)
 SWITCH(quiet)
 SWITCH(json)
 SWITCH(trust)
+SWITCH(check)
 SWITCH(help)
 SWITCH(version)
 #undef SWITCH

@@ -12,6 +12,7 @@ typedef enum {
     FLAGS_RENDER = 1 << 2,
     FLAGS_PROGRESS = 1 << 3,
     FLAGS_JSON = 1 << 4,
+    FLAGS_FORMAT = 1 << 5,
 } FlagGroup;
 
 // The arguments that a command takes.
@@ -32,6 +33,7 @@ typedef struct {
     ARRAY(Override) overrides; // the names are owned
     int threads;
     bool trust;
+    bool check;
 
     const char *output, *stats;
     Frames frames;
