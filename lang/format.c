@@ -9,7 +9,10 @@
 
 #include <string.h>
 
-enum { STEP = 2 }; // columns to a level of indentation
+enum {
+    STEP = 2,            // columns to a level of indentation
+    MOST_ALIGNMENT = 60, // lining up with a bracket further right would leave little of the line
+};
 
 typedef struct {
     const Source *source;
@@ -146,9 +149,10 @@ static void open_level(Formatter *formatter, const Token *opener) {
         level->has_header = false;
     }
     bool ends_line = is_line_break(formatter->source, opener + 1) || opener[1].kind == TOKEN_COMMENT;
-    bool aligns = opener->kind != TOKEN_LBRACE && !ends_line;
+    size_t column = array_last(&formatter->lines).width;
+    bool aligns = opener->kind != TOKEN_LBRACE && !ends_line && column <= MOST_ALIGNMENT;
     Level opened = {.outer = outer,
-                    .inner = aligns ? array_last(&formatter->lines).width : outer + STEP,
+                    .inner = aligns ? column : outer + STEP,
                     .line = outer,
                     .item = outer,
                     .holds_rules = kind_before(formatter) == TOKEN_LSYSTEM};

@@ -17,6 +17,7 @@ STYLE = {
     "nesting": ("A1(Group {\n\tBox {\nx: [\n1,\n      ]\n    }\n })",
                 "A1(Group {\n  Box {\n    x: [\n      1,\n    ]\n  }\n})\n"),
     "hanging_arguments": ("node Arm(a,\nb) {\nf(1,\n2)\n}", "node Arm(a,\n         b) {\n  f(1,\n    2)\n}\n"),
+    "far_bracket": ("f" * 60 + "(1,\n2)", "f" * 60 + "(1,\n  2)\n"),
     "continuation": ("let a = 1\n- 2 *\n3\n-4", "let a = 1\n  - 2 *\n  3\n-4\n"),
     "else": ("if a { 1 }\n  else { 2 }\nlet b = if a { 1 }\nelse { 2 }",
              "if a { 1 }\nelse { 2 }\nlet b = if a { 1 }\n  else { 2 }\n"),
