@@ -1,0 +1,2 @@
+[(body) (rules) (list) (parentheses) (arguments) (parameters)] @indent
+["}" "]" ")"] @outdent

@@ -1,0 +1,1 @@
+[(body) (rules) (list) (parentheses) (arguments) (parameters)] @fold
