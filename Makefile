@@ -210,6 +210,7 @@ test: deps
 test-editors:
 	$(call install_packages,build test editors node)
 	@$(MAKE) all $(BUILD)/anim.vsix
+	$(PYTHON) -B editors/tree-sitter/install.py cli
 	$(PYTHON) -B tests/run.py --build $(BUILD) editors/
 
 sanitize:

@@ -50,8 +50,8 @@ class TreeSitter(unittest.TestCase):
         self.call(sys.executable, "-B", GRAMMAR / "install.py", editor)
 
     def test_parses_every_valid_script(self):
-        scripts = [path for folder in ("examples", "stdlib", "tests/lang") for path in PROJECT.glob(f"{folder}/**/*.anim")
-                   if b"expect error" not in path.read_bytes()]
+        scripts = [path for folder in ("examples", "stdlib", "tests/lang")
+                   for path in PROJECT.glob(f"{folder}/**/*.anim") if b"expect error" not in path.read_bytes()]
         self.assertGreater(len(scripts), 100)
         self.call(self.tool, "parse", "--quiet", *scripts)
 
