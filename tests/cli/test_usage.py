@@ -4,7 +4,7 @@ import re
 
 import support
 
-COMMANDS = ("render", "run", "eval", "check", "bake", "doc", "dis", "repl")
+COMMANDS = ("render", "run", "eval", "check", "bake", "doc", "fmt", "dis", "repl")
 
 
 class Help(support.AnimTest):
