@@ -4,6 +4,7 @@
 const LEVELS = ['pipe', 'or', 'and', 'not', 'compare', 'range', 'add', 'multiply', 'negate', 'power', 'postfix', 'node'];
 const PREC = Object.fromEntries(LEVELS.map((name, i) => [name, i + 1]));
 
+/** @type {Record<string, string[]>} */
 const SIGNS = {
   pipe: ['|>'],
   or: ['or'],
@@ -18,6 +19,7 @@ const SIGNS = {
 };
 
 // What the formulas of an L-system may also use, so that rules can be copied from print.
+/** @type {Record<string, string[]>} */
 const PRINTED_SIGNS = {
   or: ['|', '||'],
   and: ['&', '&&'],
@@ -29,22 +31,33 @@ const PRINTED_SIGNS = {
   power: ['∧'],
 };
 
+/** @type {(rules: Rule[]) => Rule} */
 const oneOf = rules => (rules.length > 1 ? choice(...rules) : rules[0]);
+/** @type {(rule: Rule) => Rule} */
 const commas = rule => seq(repeat(seq(rule, ',')), optional(rule));
+/** @type {(rule: Rule, lineBreak: Rule, ...marks: Rule[]) => Rule} */
 const separated = (rule, lineBreak, ...marks) =>
   seq(repeat(choice(seq(rule, choice(lineBreak, ...marks)), ...marks)), optional(rule));
+/** @type {($: Rules) => Rule} */
 const items = $ => separated($._item, $._line_break, ',', ';');
+/** @type {($: Rules) => Rule[]} */
 const atoms = $ => [
   $.nil, $.boolean, $.number, $.string, $.color, $.identifier, $.attribute, $.body, $.function, $.keys, $.lsystem,
 ];
 
 // The rules that scripts and formulas share, made once for each, with `prefix` before their names. Both kinds have
 // the same names in the tree.
+/** @type {(prefix: string, operand: string, moreSigns: typeof SIGNS) => { rules: Definitions, values: typeof atoms }} */
 function operations(prefix, operand, moreSigns) {
+  /** @type {($: Rules) => Rule} */
   const value = $ => $[operand];
+  /** @type {($: Rules, name: string) => Rule} */
   const part = ($, name) => (prefix ? alias($[prefix + name], $[name]) : $[name]);
+  /** @type {(level: string) => Rule} */
   const sign = level => field('operator', oneOf([...SIGNS[level], ...(moreSigns[level] || [])]));
+  /** @type {($: Rules, level: string) => Rule} */
   const infix = ($, level) => seq(field('left', value($)), sign(level), field('right', value($)));
+  /** @type {Definitions} */
   const rules = {
     unary: $ => choice(...['not', 'negate'].map(level => prec(PREC[level], seq(sign(level), value($))))),
     binary: $ => choice(

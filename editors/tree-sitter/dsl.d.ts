@@ -1,6 +1,7 @@
-// The globals that `tree-sitter generate` gives a grammar, as far as tree-sitter/grammar.js uses them.
+// The globals that `tree-sitter generate` gives a grammar, as far as grammar.js uses them.
 type Rule = { type: string } | string | RegExp;
 type Rules = Record<string, Rule>;
+type Definitions = Record<string, ($: Rules) => Rule>;
 type Precedence = (level: number | Rule, rule?: Rule) => Rule;
 
 declare function alias(rule: Rule, name: Rule): Rule;
@@ -14,7 +15,7 @@ declare const prec: Precedence & Record<"left" | "right" | "dynamic", Precedence
 declare const token: ((rule: Rule) => Rule) & { immediate(rule: Rule): Rule };
 declare function grammar(definition: {
   name: string;
-  rules: Record<string, ($: Rules) => Rule>;
+  rules: Definitions;
   word?: ($: Rules) => Rule;
   conflicts?: ($: Rules) => Rule[][];
   externals?: ($: Rules) => Rule[];
