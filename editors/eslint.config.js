@@ -11,7 +11,12 @@ module.exports = [
   js.configs.recommended,
   {
     languageOptions: { sourceType: "commonjs", globals: globals.node },
-    rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" },
+    rules: {
+      eqeqeq: "error",
+      "no-unused-vars": ["error", { argsIgnorePattern: "^_" }],
+      "no-var": "error",
+      "prefer-const": "error",
+    },
   },
   {
     files: ["**/grammar.js"],
