@@ -11,6 +11,8 @@
 
 ;;; Code:
 
+(eval-when-compile (require 'cl-lib))
+
 (defgroup anim nil
   "Editing .anim scripts."
   :group 'languages)
@@ -62,7 +64,7 @@
     (save-match-data
       (goto-char position)
       (forward-comment (- (point)))
-      (looking-back regexp (max (line-beginning-position) (- (point) 10))))))
+      (looking-back regexp (max (line-beginning-position) (- (point) 40))))))
 
 (defun anim--rules-p (open)
   "Return non-nil if the bracket at OPEN, which may be nil, is an L-system's."
@@ -174,29 +176,102 @@ OPEN is the position of the innermost open bracket."
 (defconst anim--unfinished "[-+*/%^<>=:]\\|\\.\\.\\|\\_<\\(?:else\\|via\\|in\\|and\\|or\\|not\\)")
 (defconst anim--goes-on "\\(?:else\\|via\\|and\\|or\\)\\_>\\||>\\|[+*/]\\|-[ \t]")
 
-(defun anim--base (open)
-  "Return the indentation of the line that the bracket at OPEN belongs to."
+(defconst anim--wants-brace "\\_<\\(?:_?[A-Z][a-z][A-Za-z0-9_]*\\|keys\\|lsystem\\|else\\)")
+
+(cl-defstruct (anim--level (:constructor anim--level (line item)) (:copier nil))
+  "What the text so far inside one bracket means for the next line.
+LINE is the indentation of the latest line, ITEM of the one where the latest
+item starts, HEADER of an `if' or a `for' that lacks its body, and BRANCH of
+an `else'.  BRANCHES counts the open branches of a rule."
+  line item header branch (branches 0))
+
+(defun anim--starts-item-p (open level)
+  "Return non-nil if the line at point begins an item of LEVEL, opened at OPEN."
+  (cond ((anim--rules-p open) (not (anim--continued-p)))
+        ((anim--code-ends-in "\\`\\|[[({,;]" (point)))
+        ((and open (not (eq (char-after open) ?\{))) nil)
+        (t (not (or (looking-at-p anim--goes-on)
+                    (anim--code-ends-in anim--unfinished (point))
+                    (and (looking-at-p "{")
+                         (or (anim--level-header level) (anim--code-ends-in anim--wants-brace (point)))))))))
+
+(defun anim--ends-header-p (level)
+  "Return non-nil if point is at the body that a header of LEVEL lacks."
+  (and (anim--level-header level) (looking-at-p "{")
+       (not (anim--code-ends-in (concat anim--wants-brace "\\|" anim--unfinished) (point)))))
+
+(defun anim--scan (open outer end)
+  "Return the level from the bracket at OPEN, or the top level, up to END.
+OUTER is the indentation of its closing bracket."
   (save-excursion
-    (goto-char open)
-    (let ((depth (car (anim--state open))))
-      (beginning-of-line)
-      (while (> (car (anim--state (point))) depth)
-        (goto-char (nth 1 (anim--state (point))))
-        (beginning-of-line)))
-    (current-indentation)))
+    (goto-char (if open (1+ open) end))
+    (unless open
+      (while (and (re-search-backward "^\\(?:let\\|param\\|fn\\|node\\|import\\|for\\)\\_>\\|^[A-Z][a-z]" nil 'move)
+                  (nth 1 (anim--state (point))))))
+    (let ((level (anim--level outer outer)))
+      (cl-symbol-macrolet ((line (anim--level-line level)) (item (anim--level-item level))
+                           (header (anim--level-header level)) (branches (anim--level-branches level)))
+        (while (progn (forward-comment (buffer-size)) (< (point) end))
+          (let ((first (= (current-column) (current-indentation))))
+            (when first
+              (setf line (current-column))
+              (when (anim--starts-item-p open level) (setf item line branches 0)))
+            (cond ((memq (syntax-class (syntax-after (point))) '(4 7))
+                   (when (anim--ends-header-p level) (setf header nil))
+                   (goto-char (or (ignore-errors (scan-sexps (point) 1)) end)))
+                  ((looking-at "\\(?:else[ \t]+if\\|\\(if\\)\\|for\\)\\_>")
+                   (setf header line)
+                   (when (match-beginning 1)
+                     (setf (anim--level-branch level) (+ line (if first 0 anim-indent-offset))))
+                   (goto-char (match-end 0)))
+                  ((zerop (skip-syntax-forward "w_"))
+                   (pcase (char-after)
+                     ((or ?, ?\;) (setf item line branches 0))
+                     (?\[ (cl-incf branches))
+                     (?\] (setf branches (max 0 (1- branches)))))
+                   (forward-char))))))
+      level)))
+
+(defun anim--outer (open)
+  "Return the indentation of a line that closes the bracket at OPEN."
+  (if (not open)
+      0
+    (save-excursion
+      (goto-char open)
+      (let* ((parent (nth 1 (anim--state open)))
+             (level (anim--scan parent (anim--outer parent) open)))
+        (cond ((anim--ends-header-p level) (anim--level-header level))
+              ((= (current-column) (current-indentation)) (current-column))
+              (t (anim--level-line level)))))))
+
+(defun anim--inner (open outer)
+  "Return the indentation of items in the bracket at OPEN, closed at OUTER."
+  (if (not open)
+      0
+    (save-excursion
+      (goto-char (1+ open))
+      (let ((column (current-column)))
+        (skip-chars-forward " \t")
+        (if (or (eq (char-after open) ?\{) (eolp) (eq (syntax-class (syntax-after (point))) 11))
+            (+ outer anim-indent-offset)
+          column)))))
 
 (defun anim--indentation ()
   "Return the column for the line whose first character is at point."
-  (syntax-propertize (line-end-position))
+  (syntax-propertize (line-end-position 2))
   (let* ((open (nth 1 (anim--state (point))))
-         (inside (if open (+ (anim--base open) anim-indent-offset) 0)))
-    (cond ((eq (syntax-class (syntax-after (point))) 5)
-           (max 0 (- inside anim-indent-offset)))
-          ((if (anim--rules-p open)
-               (anim--continued-p)
-             (or (looking-at-p anim--goes-on) (anim--code-ends-in anim--unfinished (point))))
-           (+ inside anim-indent-offset))
-          (t inside))))
+         (outer (anim--outer open))
+         (level (anim--scan open outer (point)))
+         (header (anim--level-header level))
+         ;; A comment is indented for the code below it.
+         (comment (and (eq (syntax-class (syntax-after (point))) 11) (progn (forward-comment (buffer-size)) t))))
+    (cond ((eq (syntax-class (syntax-after (point))) 5) (if comment (anim--inner open outer) outer))
+          ((anim--starts-item-p open level) (anim--inner open outer))
+          ((and (looking-at-p "else\\_>") (anim--level-branch level)))
+          ((and (looking-at-p "{") (not (anim--rules-p open)) (not (anim--code-ends-in anim--unfinished (point))))
+           (or header (anim--level-line level)))
+          (header (+ header (* 2 anim-indent-offset)))
+          (t (+ (anim--level-item level) (* anim-indent-offset (1+ (anim--level-branches level))))))))
 
 (defun anim-indent-line ()
   "Indent the current line as `anim fmt' does."
