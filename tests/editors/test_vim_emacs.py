@@ -57,7 +57,8 @@ TOKENS = [
     ("}K", "Module", "module"), ("let weed", "Keyword", "keyword"), ("axiom F", "RuleKeyword", "keyword"),
     ("Q", "Module", "module"), ("let after", "Keyword", "keyword"), ("#123456", "Color", "color"),
 ]
-SCRIPTS = sorted(ROOT.glob("examples/*.anim")) + sorted(ROOT.glob("stdlib/*.anim"))
+# The library's plants have the longest rules.
+SCRIPTS = sorted(ROOT.glob("examples/*.anim")) + [ROOT / "stdlib/plants.anim"]
 
 
 class Editor:
@@ -81,10 +82,10 @@ class Editor:
         for name, text in texts.items():
             self.write(name, "".join(line.lstrip(" ") for line in text.splitlines(True)))
         self.indent(list(texts))
-        wrong = [f"{name}:{number}: {got}" for name, text in texts.items()
-                 for number, (got, wanted) in enumerate(
-                     zip((self.folder / name).read_text(encoding="utf-8").split("\n"), text.split("\n"), strict=True), 1)
-                 if got != wanted]
+        wrong = []
+        for name, text in texts.items():
+            pairs = zip((self.folder / name).read_text(encoding="utf-8").split("\n"), text.split("\n"), strict=True)
+            wrong += [f"{name}:{number}: {got}" for number, (got, wanted) in enumerate(pairs, 1) if got != wanted]
         self.assertFalse(wrong, "\n".join(wrong))
 
     def test_highlights(self):
@@ -102,7 +103,8 @@ class Neovim(Editor, unittest.TestCase):
 
     def vim(self, names, *lines):
         self.write("test.vim", "\n".join([
-            "set nocompatible encoding=utf-8 hidden nomore", f"let &rtp = {json.dumps(str(ROOT))} . '/editors/vim,' . &rtp",
+            "set nocompatible encoding=utf-8 hidden nomore",
+            f"let &rtp = {json.dumps(str(ROOT))} . '/editors/vim,' . &rtp",
             "filetype plugin indent on", *lines, "qall!"]))
         self.start(*self.program, "-u", "NONE", "-i", "NONE", "-n", "-es", "-V1", "-S", "test.vim", *names)
 

@@ -10,7 +10,7 @@ set cpo&vim
 
 setlocal autoindent indentexpr=AnimIndent(v:lnum)
 let &l:indentkeys = '0{,0},0),0],!^F,o,O,0=else,0=via ,0=and ,0=or ,0=|>,0+,0<*>,0/,0=- '
-let b:undo_indent = 'setlocal autoindent< indentexpr< indentkeys<'
+let b:undo_indent = 'setlocal autoindent< indentexpr< indentkeys< | unlet! b:anim_indent'
 
 let s:code_token = '"\%(\\.\|[^"\\]\)*"\=\|#\%(\%(\x\{6}\|\x\{3}\)\>\)\@!.*\|[][(){},;]\|\<\%(\%(else\s\+\)\=if\|for\)\>'
 let s:rule_token = '[^ \t;]\@1<!#\%((\|ignore\>\)\@!.*\|[][({};]\|[-=]>\|[→⟶⇒]'
@@ -65,7 +65,7 @@ function! s:Scan(state, lnum) abort
   while 1
     let level = levels[-1]
     let rules = level.opener ==# 'rules'
-    let [token, start, at] = matchstrpos(text, '\C' . (rules ? s:rule_token : s:code_token), at, 1)
+    let [token, start, at] = matchstrpos(text, '\%#=1\C' . (rules ? s:rule_token : s:code_token), at, 1)
     let before = start < 0 ? text : strpart(text, 0, start)
     if start < 0 || token[0] ==# '#'
       break
@@ -93,13 +93,23 @@ function! s:Scan(state, lnum) abort
   let a:state.last = trim(before)
 endfunction
 
-function! AnimIndent(lnum) abort
-  let state = {'levels': [s:Level('{', 0, 0)], 'last': ''}
+" The state above a line, read from the last top-level item. It goes on from the previous call's while that text stands.
+function! s:State(lnum) abort
   call cursor(a:lnum, 1)
   let first = max([1, search('\C^\%(\%(let\|param\|fn\|node\|import\|for\)\>\|\u\l\w*\s*{\)', 'bnW')])
-  for lnum in range(first, a:lnum - 1)
+  let [lines, state] = [getline(first, a:lnum - 1), get(b:, 'anim_indent', {'lines': []})]
+  if empty(state.lines) || state.step != shiftwidth() || state.lines !=# lines[: len(state.lines) - 1]
+    let state = {'levels': [s:Level('{', 0, 0)], 'last': '', 'lines': [], 'step': shiftwidth()}
+  endif
+  for lnum in range(first + len(state.lines), a:lnum - 1)
     call s:Scan(state, lnum)
   endfor
+  let [state.lines, b:anim_indent] = [lines, state]
+  return state
+endfunction
+
+function! AnimIndent(lnum) abort
+  let state = s:State(a:lnum)
   " A comment is indented for the code below it.
   let below = a:lnum
   while getline(below) =~# s:comment

@@ -20,7 +20,7 @@ endfunction
 syntax match animOperator "|>\|\.\.\|[-+*/%^<>=]\|!="
 syntax match animKind "\<_\=\u\l\w*"
 call s:Words('animBuiltinKind', 'Aim Body Box Camera Canvas Capsule Cloth Collider Cone Cylinder Disc Extrude Film Group Implicit Impostor Instances Joint Lamp Lathe Link Lod Material Mesh Model Morph Overlay Particles Physics Plane Points Reach Rect Rig Sky Smoke Sphere Sun Surface Text Torus Tube Turtle Volume', '')
-call s:Words('animBuiltin', 'abs acos angle_between anticipate asin assert at atan atan2 axis_angle bend bezier_ease blackbody blend bounce bounds cdiv ceil cells clamp cmul conjugate cos count cross curl daylight degrees derive distance dot ease_in ease_in_out ease_out elastic environment euler exp fbm fields filter fit_skeleton flatten floor fold format fract from_to gaussian has hold hsv image image_alpha image_size impacts inverse is_signal iterate join key_times lattice layer len length lerp load_markers load_motion load_skeleton locate lock_feet log log2 look_rotation loop luminance map matrix max min near noise normalize orbit overshoot path per_frame perlin pick points polar pow print quat radians random random3 range rate_of raycast reduce_keys reflect refract remap retarget reverse rgb ridged rotate_x rotate_y rotate_z round sign simulate sin slerp slice smooth_motion smoothstep sort spring sqrt squash step str sum sunlight tan taper to_axis_angle to_euler transform trim turbulence twist type wiggle zip', '\ze\s*(')
+call s:Words('animBuiltin', 'abs acos angle_between anticipate asin assert at atan atan2 axis_angle bend bezier_ease blackbody blend bounce bounds cdiv ceil cells clamp cmul conjugate cos count cross curl daylight degrees derive distance dot ease_in ease_in_out ease_out elastic environment euler exp fbm fields filter fit_skeleton flatten floor fold format fract from_to gaussian has hold hsv image image_alpha image_size impacts inverse is_signal iterate join key_times lattice layer len length lerp load_markers load_motion load_skeleton locate lock_feet log log2 look_rotation loop luminance map matrix max min near noise normalize orbit overshoot path per_frame perlin pick points polar pow print quat radians random random3 range rate_of raycast reduce_keys reflect refract remap retarget reverse rgb ridged rotate_x rotate_y rotate_z round sign simulate sin slerp slice smooth_motion smoothstep sort spring sqrt squash step str sum sunlight tan taper to_axis_angle to_euler transform trim turbulence twist type wiggle zip rand', '\ze\s*(')
 call s:Words('animConstant', 'pi tau time', '')
 syntax match animField "\<\h\w*\ze\s*:"
 call s:Words('animProperty', 'albedo align anchor angle anisotropy aperture axis bend between bounce bounces bump buoyancy burst chain clamp clip closed collide color colors cone count damping deform delay denoise density depth detail direction displace distance distances divisions drag duration emission ends exposure faces fade file filter focus font force forward fov fps friction from gravity height holes intensity ior joint layers length life like limits look_at mass material metallic morphs motion motor name normals on opacity ortho palette phases pin pivot point points pole position profile radius rate reach release renderer resolution rotate rotation roughness round samples scale scaling seed self_collide shutter sides size skeleton skinning smooth softness source spacing specular spin start steps stiffness stop strength stretch subdivide system taper target text thickness tint tip tolerance tonemap transform translate translucency transmission transparent tropism type unlit up uvs valign variant velocity visible vorticity weight weights width wind', '\ze\s*:')
@@ -31,7 +31,7 @@ syntax keyword animKeyword let param nextgroup=animVariable skipwhite
 syntax match animFunction "\h\w*" contained
 syntax match animVariable "\h\w*" contained
 syntax match animUnknownAttribute "@\h\w*"
-execute 'syntax match animAttribute "@\%(' . join(split(substitute('age color deformed dir edge front index life normal pixel pos uv velocity view world', '@', '', 'g')), '\|') . '\)\>"'
+syntax match animAttribute "@\%(age\|color\|deformed\|dir\|edge\|front\|index\|life\|normal\|pixel\|pos\|uv\|velocity\|view\|world\)\>"
 syntax match animNumber "\%(\<\d\+\%(\.\d\+\)\=\|\.\d\+\)\%([eE][-+]\=\d\+\)\=s\=\>"
 syntax region animString start=+"+ skip=+\\.+ end=+"\|$+ contains=animEscape
 syntax match animEscape +\\[nt"\\]+ contained
@@ -56,7 +56,7 @@ execute 'syntax region animRules matchgroup=animKeyword start="\<lsystem\ze\%(\_
       \ 'matchgroup=animRulesBrace end="' . s:close . '" contains=@animRule,animRulesBrace'
 syntax cluster animRule contains=animModule,animPolygon,animArguments,animFormula,animArrow,animRuleComment
 syntax cluster animRule add=animRuleKeyword,animLabel,animContinuation
-syntax match animModule "[^ \t(),;=\"]" contained
+syntax match animModule '[^ \t(),;="]' contained
 execute 'syntax region animPolygon matchgroup=animModule start="{" end="}"'
       \ 'matchgroup=NONE end="\ze;" end="\ze' . s:arrow . '" end="' . s:line_end . '" contained contains=@animRule'
 syntax match animRulesBrace "{\%(\%(\<lsystem\s*\|\<lsystem\s*\%(#.*\)\=\n\s*\){\)\@<=" contained
