@@ -2,6 +2,7 @@
 #pragma once
 
 #include "editors/catalogue.h"
+#include "lang/ast.h"
 
 typedef ARRAY(Entry) Members;
 
@@ -14,3 +15,5 @@ void catalogue_add(Catalogue *catalogue, Entry entry, const Entry *members, size
 const char *catalogue_keep(Catalogue *catalogue, Text *text);
 // Adds the properties that every placed kind has, but for those that the members hide.
 void catalogue_add_common_properties(Catalogue *catalogue, Members *members);
+// Adds one `let`, `param`, `fn` or `node`, at any depth, and borrows the source's path.
+void catalogue_add_definition(Catalogue *catalogue, const Source *source, const Ast *item);

@@ -15,7 +15,8 @@ typedef struct {
 } Reader;
 
 static const char *text_at(const Reader *reader, uint32_t offset) {
-    return reader->source->text + (offset - reader->source->base);
+    const Source *source = reader->source; // a tree of repaired code may reach past the text
+    return source->text + (source_holds(source, offset) ? offset - source->base : source->length);
 }
 
 static const char *keep_chars(const Reader *reader, const char *chars) {
@@ -96,23 +97,34 @@ static void add_constant(const Reader *reader, const Ast *item) {
     Entry entry = entry_at(reader, ENTRY_CONSTANT, item->binding.name);
     entry.help = keep_help(reader, item);
     Span span = item->binding.value->span;
-    uint32_t length = span.end - span.start;
+    size_t length = (size_t)(text_at(reader, span.end) - text_at(reader, span.start));
     if (length <= LONGEST_DEFINITION && !memchr(text_at(reader, span.start), '\n', length))
         entry.initial = keep_span(reader, span);
     catalogue_add(reader->catalogue, entry, NULL, 0);
 }
 
-static void add_item(const Reader *reader, const Ast *item) {
-    bool is_binding = item->kind == AST_LET || item->kind == AST_PARAM;
-    if (!is_binding && item->kind != AST_FN_DEF && item->kind != AST_NODE_DEF) return;
-    AstName name = is_binding ? item->binding.name : item->function.name;
-    if (name.text[0] == '_') return;
-    if (!is_binding)
-        add_function(reader, item, name, item);
+static bool is_binding(const Ast *item) { return item->kind == AST_LET || item->kind == AST_PARAM; }
+
+static void add_definition(const Reader *reader, const Ast *item) {
+    if (!is_binding(item))
+        add_function(reader, item, item->function.name, item);
     else if (item->binding.value->kind == AST_FUNCTION)
-        add_function(reader, item, name, item->binding.value);
+        add_function(reader, item, item->binding.name, item->binding.value);
     else
         add_constant(reader, item);
+}
+
+static void add_item(const Reader *reader, const Ast *item) {
+    if (!is_binding(item) && item->kind != AST_FN_DEF && item->kind != AST_NODE_DEF) return;
+    AstName name = is_binding(item) ? item->binding.name : item->function.name;
+    if (name.text[0] != '_') add_definition(reader, item);
+}
+
+void catalogue_add_definition(Catalogue *catalogue, const Source *source, const Ast *item) {
+    Reader reader = {.catalogue = catalogue, .source = source, .path = source->path, .group = ""};
+    const char *start = text_at(&reader, item->span.start), *line = line_start(&reader, start);
+    reader.unread = line + strspn(line, " \t") == start ? source->text : start;
+    add_definition(&reader, item);
 }
 
 bool catalogue_add_source(Catalogue *catalogue, const Source *source, const char *group, bool needs_import,

@@ -1,5 +1,5 @@
 // What Tab offers: commands, paths, attributes, fields, the properties of the enclosing kind, and the names in scope.
-#include "lang/lexer.h"
+#include "editors/cursor.h"
 #include "runtime/cli/library.h"
 #include "runtime/cli/repl.h"
 #include "runtime/scene/kinds.h"
@@ -88,15 +88,12 @@ static const Definition *resolve(const Search *search, const Token *first, const
 }
 
 static void offer_fields(Search *search, const Definition *definition) {
-    static const char *const parts[] = {"translate", "rotate", "scale"}, *const axes[] = {"w", "x", "y", "z"};
     offer_exports(search, definition->module);
     Value value = entries_value(search->repl->entries, definition);
     Type type = value_type(value);
     for (size_t i = 0; type == TYPE_RECORD && i < record_count(value.record); i++)
         offer(search, record_name(value.record, i)->chars, "");
-    for (size_t i = 0; type == TYPE_TRANSFORM && i < COUNT_OF(parts); i++) offer(search, parts[i], "");
-    if (type == TYPE_VEC2 || type == TYPE_VEC3 || type == TYPE_QUAT)
-        for (int i = 0; i < type_width(type); i++) offer(search, axes[i + (type != TYPE_QUAT)], "");
+    for (const char *const *field = type_fields(type_name(type)); *field; field++) offer(search, *field, "");
     if (type != TYPE_NODE) return;
     offer_properties(search, value.node->kind, "");
     offer(search, "children", "");
@@ -113,38 +110,26 @@ static void offer_kind(Search *search, const Definition *definition, const char 
     if (kind) offer_properties(search, kind, ": ");
 }
 
-// The kind whose body would get an item that starts at `end`; NULL if none would.
-static const Token *enclosing_kind(const Token *first, const Token *end) {
-    TokenKind before = end > first ? end[-1].kind : TOKEN_END;
-    if (before != TOKEN_LBRACE && before != TOKEN_COMMA && before != TOKEN_SEMICOLON && before != TOKEN_NEWLINE)
-        return NULL;
-    int depth = 0;
-    for (const Token *token = end - 1; token > first; token--) {
-        depth += token_has(token->kind, CLOSES) - token_has(token->kind, OPENS);
-        if (depth < 0) return token->kind == TOKEN_LBRACE && token[-1].kind == TOKEN_KIND ? token - 1 : NULL;
-    }
-    return NULL;
-}
-
 static void offer_code(Search *search, const char *text) {
     Sources sources = {0};
     search->source = sources_add(&sources, "", text, (size_t)(search->word - text), false);
     if (!search->source) return;
-    Tokens tokens = lex(search->source);
-    const Token *first = tokens.items, *end = &array_last(&tokens), *kind = enclosing_kind(first, end);
+    Cursor cursor = cursor_read(search->source, search->source->base + search->source->length);
+    const Token *first = cursor.tokens.items, *qualifier = cursor_qualifier(&cursor, cursor.here);
     Text name = {0};
-    if (end - first >= 2 && end[-1].kind == TOKEN_DOT) {
-        const Definition *owner = resolve(search, first, end - 2, &name);
-        if (owner) offer_fields(search, owner);
-    } else if (end - first >= 2 && end[-2].kind == TOKEN_IMPORT && *token_text(search->source, end - 1) == '"') {
+    if (cursor.site == SITE_IMPORT) {
         for (const LibraryFile *file = library_files; file->name; file++) offer(search, file->name, "\"");
+    } else if (qualifier) {
+        const Definition *owner = resolve(search, first, qualifier, &name);
+        if (owner) offer_fields(search, owner);
     } else {
+        const Token *kind = cursor.site == SITE_ITEM && cursor.node.is_innermost ? cursor.node.name : NULL;
         const Definition *definition = kind ? resolve(search, first, kind, &name) : NULL;
-        if (kind) offer_kind(search, definition, text_chars(&name));
+        if (kind) offer_kind(search, definition, kind->kind == TOKEN_NODE ? "Group" : text_chars(&name));
         if (!search->found.words.count) offer_names(search);
     }
     text_free(&name);
-    array_free(&tokens);
+    cursor_free(&cursor);
     sources_free(&sources);
 }
 
