@@ -224,8 +224,8 @@ bench:
 lint:
 	$(call install_packages,build test lint)
 	@clang-format --dry-run --Werror $(SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES) $(HEADERS)
-	flake8 tests editors/*.py
-	mypy --strict --cache-dir $(BUILD)/mypy tests/bench editors/*.py
+	flake8 tests editors/*.py editors/tree-sitter
+	mypy --strict --cache-dir $(BUILD)/mypy tests/bench editors/*.py editors/tree-sitter/*.py
 	@$(MAKE) tidy BUILD=$(BUILD)/lint
 
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES))

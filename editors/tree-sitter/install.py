@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -16,7 +17,7 @@ CLI_VERSION = "0.26.7"
 ABI = "14"  # the newest that older editors load
 
 # Where an editor's name for a capture is not Neovim's.
-CAPTURES = {
+CAPTURES: dict[str, dict[str, str]] = {
     "neovim": {},
     "helix": {"number": "constant.numeric", "boolean": "constant.builtin.boolean", "module": "namespace",
               "string.escape": "constant.character.escape", "property": "variable.other.member",
@@ -124,8 +125,8 @@ def install_zed() -> str:
 
 
 def main() -> None:
-    actions = {"neovim": install_neovim, "helix": install_helix, "zed": install_zed,
-               "cli": lambda: str(command_line_tool())}
+    actions: dict[str, Callable[[], str]] = {
+        "neovim": install_neovim, "helix": install_helix, "zed": install_zed, "cli": lambda: str(command_line_tool())}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("editor", choices=actions, help="`cli` only gets the tree-sitter program, and says where it is")
     try:

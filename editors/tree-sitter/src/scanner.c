@@ -138,7 +138,9 @@ static bool scan_dots(Scanner *scanner, TSLexer *lexer, const bool *valid) {
     bool is_ellipsis = lexer->lookahead == ELLIPSIS;
     advance(lexer);
     lexer->mark_end(lexer);
-    if (is_ellipsis || (take(lexer, '.') && take(lexer, '.'))) {
+    int dots = is_ellipsis ? 3 : 1;
+    while (dots < 3 && take(lexer, '.')) dots++;
+    if (dots == 3) {
         if (lexer->lookahead == '\n' || !valid[SYMBOL]) lexer->mark_end(lexer);
         bool is_spaced = pass_blanks(lexer, false);
         // The mark cannot move back, so the dots take in the blanks after them.
