@@ -30,11 +30,10 @@ void document_destroy(Document *document) {
 
 static int utf16_units(Utf8Char character) { return character.code > 0xffff ? 2 : 1; }
 
-bool document_offset(const Document *document, const json_t *position, uint32_t *offset) {
+bool source_offset(const Source *source, const json_t *position, uint32_t *offset) {
     json_int_t line, units;
     if (json_unpack((json_t *)position, "{sIsI}", "line", &line, "character", &units) || line < 0 || units < 0)
         return false;
-    const Source *source = document->source;
     uint32_t at = (size_t)line < source->line_starts.count ? source->line_starts.items[line] : source->length;
     while (at < source->length && source->text[at] != '\n') {
         Utf8Char character = utf8_decode(source->text + at);

@@ -15,7 +15,7 @@ typedef struct {
     json_int_t version;
     const Source *source; // `is_library` for a file of the built-in library
     Tokens tokens;        // the lexer's, with comments and line breaks
-    const Ast *tree;      // an AST_BODY, never NULL; it lacks the items that have syntax errors
+    const Ast *tree;      // an AST_BODY, never NULL; an item with a syntax error is an AST_NIL that is nowhere
     Diags syntax;         // those errors
     Sources sources;      // holds `source` alone
     Arena arena;
@@ -32,7 +32,10 @@ static inline const char *document_text(const Document *document, uint32_t offse
 }
 
 // False if it is not a {line, character}. One that is past the end of its line, or of the file, is moved back to there.
-bool document_offset(const Document *document, const json_t *position, uint32_t *offset);
+bool source_offset(const Source *source, const json_t *position, uint32_t *offset);
+static inline bool document_offset(const Document *document, const json_t *position, uint32_t *offset) {
+    return source_offset(document->source, position, offset);
+}
 // The token that holds the offset or else the last one before it; the first token if there is none such.
 const Token *document_token_at(const Document *document, uint32_t offset);
 

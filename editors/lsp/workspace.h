@@ -29,6 +29,7 @@ void workspace_free(Workspace *workspace);
 
 // NULL unless it is open.
 const Document *workspace_find(const Workspace *workspace, const char *uri);
+const Document *workspace_find_path(const Workspace *workspace, const char *path);
 // The file as the editor has it, or else as it is on disk. NULL if it cannot be read.
 const Document *workspace_file(Workspace *workspace, const char *path);
 // A file of the library, such as "prelude", or NULL. Its uri is that of a read-only copy on disk.

@@ -22,10 +22,18 @@ static bool is_held(const Vm *vm) {
     return vm->host.studio && vm->host.studio->holds_simulations && !vm_span(vm).start;
 }
 
+static bool may_reach(Vm *vm, double steps) {
+    Studio *studio = vm->host.studio;
+    if (!studio || !studio->bars_simulations || steps <= 1) return true;
+    studio->has_barred = true;
+    return vm_error(vm, "simulations are not run here");
+}
+
 static bool sample_leaf(Stepper *stepper, double time, size_t offset, Type type, double *leaf) {
     double steps;
     if (!stepper_steps(stepper, time, &steps)) return false;
     if (is_held(stepper->vm)) steps = fmin(steps, 1);
+    if (!may_reach(stepper->vm, steps)) return false;
     const Components *before = stepper_components(stepper, (size_t)steps);
     if (!before) return false;
     memcpy(leaf, before->items + offset, (size_t)type_width(type) * sizeof *leaf);
@@ -105,7 +113,8 @@ static bool give_signals(Vm *vm, Dynamics *dynamics, Value clock, Value *result)
 
 static bool give_state(Vm *vm, Stepper *stepper, double time, Value *result) {
     double steps;
-    const Value *state = stepper_steps(stepper, time, &steps) ? stepper_state(stepper, (size_t)steps) : NULL;
+    const Value *state =
+        stepper_steps(stepper, time, &steps) && may_reach(vm, steps) ? stepper_state(stepper, (size_t)steps) : NULL;
     if (!state) return false;
     Value before = value_retain(*state);
     if (steps == floor(steps)) return give(result, before);

@@ -13,5 +13,5 @@ typedef struct {
 } Command;
 
 extern const Command render_command, run_command, eval_command, check_command, bake_command, doc_command, dis_command,
-    repl_command;
+    repl_command, lsp_command;
 extern const Command fmt_command;

@@ -6,6 +6,7 @@
 #include "runtime/cli/library.h"
 #include "runtime/system/file.h"
 #include "runtime/system/path.h"
+#include "runtime/vm/import_paths.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,8 +14,6 @@
 #include <unistd.h>
 
 #define EXTENSION ".anim"
-
-typedef ARRAY(char *) Paths;
 
 static uint64_t identity(const struct stat *file) { return hash_mix(hash_mix(0, file->st_dev), file->st_ino); }
 
@@ -118,32 +117,16 @@ const Source *loader_add_text(Loader *loader, const char *label, const char *tex
     return add(loader, label, text, strlen(text), false, (Span){0});
 }
 
-// What an import's name needs after it to be a file's name.
-static const char *missing_ending(const char *name) {
-    return strcmp(path_extension(name), ".lua") == 0 ? "" : EXTENSION;
-}
-
-// Where the file for an import may be, in order.
-static Paths candidates(const Source *importer, const char *name) {
-    Paths paths = {0};
-    if (!importer || importer->is_library) return paths;
-    Text path = {0};
-    text_format(&path, "%s%s", name, missing_ending(name));
-    array_push(&paths, path_beside(importer->path, path.chars));
-    text_free(&path);
-    const char *folders = name[0] == '/' ? NULL : getenv("ANIM_PATH");
-    while (folders && *(folders += strspn(folders, ":"))) {
-        int length = (int)strcspn(folders, ":");
-        text_format(&path, "%.*s/%s%s", length, folders, name, missing_ending(name));
-        array_push(&paths, text_take(&path));
-        folders += length;
-    }
-    return paths;
+const Source *loader_add_unsaved(Loader *loader, const Source *unsaved, Span span) {
+    const Source *source = remembered(&loader->files, (uintptr_t)unsaved);
+    if (source) return source;
+    source = add(loader, unsaved->path, unsaved->text, unsaved->length, false, span);
+    return remember(&loader->files, (uintptr_t)unsaved, source);
 }
 
 static void report_missing(Loader *loader, const char *name, const Paths *paths, Span span) {
     diag_error(loader->diags, span, "cannot find `%s%s` beside this file, on ANIM_PATH or in the library", name,
-               missing_ending(name));
+               import_missing_ending(name));
     const char *extension = path_extension(name);
     if (strcmp(extension, EXTENSION) == 0) {
         diag_hint(loader->diags, "leave out the extension: `import \"%.*s\"`", (int)(extension - name), name);
@@ -163,11 +146,13 @@ static const Source *search(Loader *loader, const Source *importer, const char *
     bool met_importer = false;
     for (size_t i = 0; i < paths->count; i++) {
         struct stat file;
-        if (stat(paths->items[i], &file) != 0) {
+        const Source *unsaved = loader->unsaved ? loader->unsaved(loader->context, paths->items[i]) : NULL;
+        if (!unsaved && stat(paths->items[i], &file) != 0) {
             if (errno == ENOENT || errno == ENOTDIR) continue;
             return cannot_read(loader, paths->items[i], strerror(errno), span);
         }
-        const Source *source = load_file(loader, paths->items[i], &file, false, span);
+        const Source *source = unsaved ? loader_add_unsaved(loader, unsaved, span)
+                                       : load_file(loader, paths->items[i], &file, false, span);
         if (source != importer) return source;
         met_importer = true;
     }
@@ -179,10 +164,9 @@ static const Source *search(Loader *loader, const Source *importer, const char *
 }
 
 const Source *loader_import(Loader *loader, const Source *importer, const char *name, Span span) {
-    Paths paths = candidates(importer, name);
+    Paths paths = import_paths(importer, name);
     const Source *source = search(loader, importer, name, &paths, span);
-    for (size_t i = 0; i < paths.count; i++) free(paths.items[i]);
-    array_free(&paths);
+    paths_free(&paths);
     return source;
 }
 

@@ -17,7 +17,7 @@
 typedef enum { STATUS_DONE, STATUS_ERROR, STATUS_USAGE } Status;
 
 static const Command *const commands[] = {&render_command, &run_command, &eval_command, &check_command, &bake_command,
-                                          &doc_command,    &fmt_command, &dis_command,  &repl_command};
+                                          &doc_command,    &fmt_command, &dis_command,  &repl_command,  &lsp_command};
 
 static const Command *find_command(const char *name) {
     for (size_t i = 0; i < COUNT_OF(commands); i++)
@@ -38,9 +38,10 @@ static void print_overview(void) {
 static void print_help(const Command *command) {
     Text flags = {0};
     options_describe(&command->syntax, &flags);
+    const char *operand = command->syntax.operand;
     bool is_optional = command->syntax.is_optional;
-    printf("Usage: anim %s %s%s%s%s [FLAGS]\n\n%s\n\n%s", command->name, is_optional ? "[" : "",
-           command->syntax.operand, command->syntax.repeats ? "..." : "", is_optional ? "]" : "", command->details,
+    printf("Usage: anim %s%s%s%s%s%s [FLAGS]\n\n%s\n\n%s", command->name, operand ? " " : "", is_optional ? "[" : "",
+           operand ? operand : "", command->syntax.repeats ? "..." : "", is_optional ? "]" : "", command->details,
            text_chars(&flags));
     text_free(&flags);
 }

@@ -211,6 +211,9 @@ static bool is_flag(const Syntax *syntax, const char *argument) {
 }
 
 static bool check_combination(const Options *options, const Syntax *syntax, Diags *diags) {
+    if (!syntax->operand)
+        return !options->operands.count ||
+               diag_error(diags, (Span){0}, "`%s` is not expected here", options->operands.items[0]);
     if (options->operands.count == 0 && !syntax->is_optional)
         return diag_error(diags, (Span){0}, "no %s was given", syntax->operand);
     if (options->operands.count > 1 && !syntax->repeats) {

@@ -17,7 +17,7 @@ typedef enum {
 
 // The arguments that a command takes.
 typedef struct {
-    const char *operand; // as the help names it
+    const char *operand; // as the help names it; NULL if the command takes none
     bool repeats;        // one operand or more, not exactly one
     bool is_expression;  // an operand may start with a minus sign
     bool is_optional;    // the operand may be left out

@@ -21,6 +21,8 @@ typedef struct Studio {
     size_t per_frame_calls;   // functions of `per_frame` that are running, in the middle of a walk
     size_t per_frame_nesting; // levels of nodes above the `per_frame` that is being expanded
     bool holds_simulations;   // they are set up, and so checked, but stay in their first state
+    bool bars_simulations;    // a `simulate` that is asked for a state past its trial step fails, and sets the next
+    bool has_barred;
 } Studio;
 
 // Borrows the pool and the cache.

@@ -53,6 +53,14 @@ bool vm_disassemble(Vm *vm, const Source *source, Text *out) {
     return module != NULL;
 }
 
+bool vm_main_value(const Vm *vm, const char *name, Value *result) {
+    const Program *main = vm->interpreter->main;
+    const Definition *definition = main ? names_find(&main->definitions, name) : NULL;
+    if (!definition || definition->module) return false;
+    *result = vm->interpreter->slots.items[definition->slot].value;
+    return !value_is_unset(result);
+}
+
 bool vm_prelude_value(Vm *vm, const char *name, Value *result) {
     if (!module_run_prelude(vm)) return false;
     const Definition *definition = names_find(&vm->interpreter->prelude->definitions, name);

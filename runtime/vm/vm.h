@@ -62,6 +62,8 @@ bool vm_eval(Vm *vm, const Source *source, Value *result);
 bool vm_disassemble(Vm *vm, const Source *source, Text *out);
 // A top-level name of the prelude, even one that starts with `_`.
 bool vm_prelude_value(Vm *vm, const char *name, Value *result);
+// Borrows a top-level name of the main file, even after it failed. False, but no error, if the name got no value.
+bool vm_main_value(const Vm *vm, const char *name, Value *result);
 // Calls a function with positional arguments.
 bool vm_call(Vm *vm, Value function, const Value *args, size_t count, Value *result);
 // The same from inside an extern: on any thread that has locked the graph, and in the middle of any operation. An error
