@@ -106,8 +106,9 @@ class LspTest(support.AnimTest):
         super().setUp()
         self.folder = self.folder.resolve()
         self.client = self.start()
-        self.offered = self.client.ask("initialize", {"rootUri": self.folder.as_uri(), "capabilities": self.capabilities,
-                                                      "initializationOptions": self.options})["capabilities"]
+        self.offered = self.client.ask("initialize", {
+            "rootUri": self.folder.as_uri(), "capabilities": self.capabilities, "initializationOptions": self.options,
+        })["capabilities"]
         self.client.notify("initialized", {})
 
     def start(self):

@@ -5,6 +5,7 @@
 #include "editors/lsp/diagnostics.h"
 #include "runtime/cli/interrupt.h"
 #include "runtime/cli/session.h"
+#include "runtime/scene/kinds.h"
 #include "runtime/system/child.h"
 #include "runtime/system/usage.h"
 
