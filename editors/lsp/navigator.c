@@ -1,6 +1,7 @@
 #include "editors/lsp/navigator.h"
 
 #include "runtime/system/path.h"
+#include "runtime/vm/import_paths.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -19,10 +20,23 @@ static const Document *document_of(const Navigator *navigator, const Source *sou
     return map_find(&navigator->documents, (uintptr_t)source)->pointer;
 }
 
+static const Document *find_extension(Workspace *workspace, const Source *importer, const char *name) {
+    Paths paths = import_paths(importer, name);
+    const Document *found = NULL;
+    for (size_t i = 0; i < paths.count && !found; i++) found = workspace_file(workspace, paths.items[i]);
+    paths_free(&paths);
+    return found;
+}
+
 static const Source *import(void *context, const Source *importer, const char *name) {
     Navigator *navigator = context;
-    const Document *document = importer ? workspace_import(navigator->workspace, document_of(navigator, importer), name)
-                                        : workspace_library(navigator->workspace, name);
+    const Document *document;
+    if (!importer)
+        document = workspace_library(navigator->workspace, name);
+    else if (strcmp(path_extension(name), ".lua") == 0)
+        document = find_extension(navigator->workspace, importer, name);
+    else
+        document = workspace_import(navigator->workspace, document_of(navigator, importer), name);
     return document ? source_of(navigator, document) : NULL;
 }
 
