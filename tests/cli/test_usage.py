@@ -4,7 +4,7 @@ import re
 
 import support
 
-COMMANDS = ("render", "run", "eval", "check", "bake", "doc", "fmt", "dis", "repl")
+COMMANDS = ("render", "run", "eval", "check", "bake", "doc", "fmt", "dis", "repl", "lsp")
 
 
 class Help(support.AnimTest):
