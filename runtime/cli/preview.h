@@ -1,0 +1,42 @@
+// `anim preview`: a server on 127.0.0.1 for the page in preview.html, preview.css and preview.js.
+//
+// GET /, /preview.css, /preview.js
+//     The page. Its Content-Security-Policy allows no inline script or style attribute (element.style works), and
+//     pictures only from the server and from blob: addresses.
+// GET /state?after=VERSION
+//     Answers once the version differs from VERSION, or after 20 seconds; at once without `after`.
+//     {"version": 41,          rises whenever anything here changes
+//      "run": 3,               rises when the script is run again: after a save, or a change of params
+//      "scene": 5,             rises when all pictures become stale: with `run`, and when the camera changes
+//      "file": "arm.anim",
+//      "busy": true,           something is being run or drawn
+//      "error": null,          or the text that a terminal would show. The rest is then from the last good run
+//      "warnings": "",
+//      "film": {"width": 960, "height": 540, "fps": 24, "duration": 4, "frames": 96, "samples": 64},    or null
+//      "params": [{"name": "wind", "kind": "number", "value": 6, "default": 4, "code": "6", "set": true}],
+//      "curves": ["swing"],    the names that /curves has
+//      "frame": 0,             the one that is being sharpened
+//      "camera": {"position": [0, 2, 7], "target": [0, 1, 0], "fov": 40, "ortho": 0},    or null
+//      "orbit": false,         whether `camera` is the page's, or the script's at `frame`
+//      "levels": 5,            the sharpest level
+//      "pictures": [[0, 5, 17], [1, 2, 18]]}
+//     A param's kind is "number", "bool", "string", "vec2", "vec3", "color" or "other". Vectors are arrays, a colour is
+//     "#rrggbb", and an "other" has the value null and cannot be set. `default` is the value before the page set one.
+//     `pictures` has [frame, level, stamp] for each frame that is cached for this scene, in order. Levels count from 1;
+//     the lower ones are smaller than the film. No two pictures have the same stamp. `fov` is vertical, in degrees.
+// GET /picture?frame=N
+//     The frame as it is now, as a PNG or a JPEG, or 404. Other arguments are ignored. The headers X-Scene, X-Level and
+//     X-Stamp describe it. Until a new scene has its first picture, the pictures of the one before are served.
+// GET /curves
+//     {"run": 3, "times": [0, ...], "curves": [{"name": "swing", "values": [[-40, ...]]}]}
+//     The script's top-level signals of time, with an array for each component. What is not finite is null.
+//
+// A POST takes a JSON object, and gives the new state, or 400 and {"error": "why"}.
+// POST /view    {"frame": 12, "playing": false, "ghosts": [8, 10, 14]}, each optional
+//     What to draw next: the frame, the ghosts, and then the rest of the film at playback quality. While playing, the
+//     frames from `frame` on come before any sharpening.
+// POST /params  {"wind": 6, "tint": "#ff8800", "seed": null}
+//     Values as in the state. null goes back to the default; params that are left out stay as they are.
+// POST /camera  {"position": [0, 2, 7], "target": [0, 1, 0], "fov": 40}
+//     Looks from there with +Y up; `fov` and `ortho` are optional. {} goes back to the script's camera.
+#pragma once
