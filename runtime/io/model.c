@@ -72,6 +72,7 @@ void model_free(Model *model) {
     array_free(&model->bones);
     array_free(&model->morphs);
     array_free(&model->clips);
+    array_free(&model->cameras);
 }
 
 void model_reading_free(ModelReading *reading) {

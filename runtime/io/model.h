@@ -93,6 +93,15 @@ typedef struct {
     ARRAY(ModelChannel) channels;
 } ModelClip;
 
+// It looks along its node's -Z, with +Y up.
+typedef struct {
+    int node; // which has no other camera
+    bool is_orthographic;
+    double fov;    // vertical, in radians
+    double height; // of an orthographic view
+    double aspect; // width over height
+} ModelCamera;
+
 // A zeroed Model is empty. It owns all that it points to.
 typedef struct {
     ARRAY(ModelNode) nodes;
@@ -102,6 +111,7 @@ typedef struct {
     ARRAY(ModelBone) bones;
     ARRAY(ModelMorph) morphs;
     ARRAY(ModelClip) clips;
+    ARRAY(ModelCamera) cameras; // only for writing
 } Model;
 
 // A file on its way to being a model. The caller sets the first four fields and zeroes the rest.
