@@ -89,6 +89,13 @@ static bool flag_size(Options *options, const Use *use) {
     return (read && options->width > 0 && options->height > 0) || bad_value(use, "a size such as 1920x1080");
 }
 
+static bool flag_shard(Options *options, const Use *use) {
+    const char *text = use->value;
+    bool read = scan_count(&text, &options->shard) && *text++ == '/' && scan_count(&text, &options->shard_count);
+    return (read && !*text && options->shard < options->shard_count) ||
+           bad_value(use, "I/N with I from 0 to N - 1, such as 0/4");
+}
+
 static bool flag_seed(Options *options, const Use *use) {
     double seed;
     if (!whole_value(use, 0, UINT32_MAX, &seed)) return false;
@@ -139,6 +146,7 @@ static bool flag_limit(Options *options, const Use *use) {
     }
 SWITCH(denoise)
 SWITCH(draft)
+SWITCH(resume)
 SWITCH(quiet)
 SWITCH(json)
 SWITCH(trust)

@@ -37,6 +37,8 @@ typedef struct {
 
     const char *output, *stats;
     Frames frames;
+    int shard, shard_count;
+    bool resume;
     bool has_time, has_seed;
     double time;
     uint32_t seed;

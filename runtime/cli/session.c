@@ -42,6 +42,7 @@ Session *session_create(const Options *options) {
     session->cache = cache_create(folder, options->limits.most[LIMIT_CACHE]);
     free(folder);
     session->studio = studio_create(session->pool, session->cache, (Watcher){watch_step, session});
+    session->ledger = ledger_create();
     session->nodes = stage_nodes();
     session->printed = stdout;
     session->vm = vm_create(&(Host){
@@ -60,6 +61,7 @@ Session *session_create(const Options *options) {
         .print = print_line,
         .studio = session->studio,
         .run_extension = run_extension,
+        .ledger = session->ledger,
     });
     session->samplers = samplers_create(session->vm);
     session->bridge = bridge_create(session->vm, false, samplers_hook(session->samplers));
@@ -76,6 +78,7 @@ void session_destroy(Session *session) {
     samplers_destroy(session->samplers);
     bridge_destroy(session->bridge);
     vm_destroy(session->vm);
+    ledger_destroy(session->ledger);
     cache_destroy(session->cache);
     pool_destroy(session->pool);
     loader_free(&session->loader);
@@ -85,6 +88,7 @@ void session_destroy(Session *session) {
 }
 
 bool session_run(Session *session, const char *path) {
+    ledger_set_script(session->ledger, path);
     const Source *source = loader_open(&session->loader, path);
     Value scene;
     if (!source || !vm_run(session->vm, source, &scene)) return false;

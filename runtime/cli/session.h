@@ -8,6 +8,7 @@
 #include "runtime/lua/samples.h"
 #include "runtime/stage/stage.h"
 #include "runtime/stage/studio.h"
+#include "runtime/system/ledger.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -19,6 +20,7 @@ typedef struct {
     Loader loader;
     Pool *pool;
     Cache *cache;
+    Ledger *ledger;
     Studio *studio;
     NodeApi nodes;
     Vm *vm;

@@ -11,11 +11,22 @@ struct Denoiser {
     DenoiseLibrary *library; // or NULL
 };
 
+static bool wants_library(void) {
+    const char *choice = getenv("ANIM_DENOISER");
+    return !choice || strcmp(choice, "builtin") != 0;
+}
+
+bool denoiser_has_library(void) {
+    DenoiseLibrary *library = wants_library() ? denoise_library_open(1) : NULL;
+    bool found = library != NULL;
+    denoise_library_close(library);
+    return found;
+}
+
 Denoiser *denoiser_create(Pool *pool) {
     Denoiser *denoiser = mem_zeroed(1, sizeof *denoiser);
     denoiser->pool = pool;
-    const char *choice = getenv("ANIM_DENOISER");
-    if (!choice || strcmp(choice, "builtin") != 0) denoiser->library = denoise_library_open(pool_size(pool));
+    if (wants_library()) denoiser->library = denoise_library_open(pool_size(pool));
     return denoiser;
 }
 

@@ -2,7 +2,7 @@
 
 #include "lang/base/hash.h"
 #include "lang/base/suggest.h"
-#include "runtime/system/file.h"
+#include "runtime/system/ledger.h"
 #include "runtime/system/path.h"
 
 #include <dirent.h>
@@ -48,7 +48,7 @@ char *vm_file_read(Vm *vm, const char *path, Span span, size_t *length) {
         vm_file_error(vm, path, span, S_ISDIR(file.st_mode) ? "it is a folder" : "it is not an ordinary file");
         return NULL;
     }
-    char *bytes = file_read(path, (size_t)vm->host.limits->most[LIMIT_MEMORY], length);
+    char *bytes = ledger_read(vm->host.ledger, path, (size_t)vm->host.limits->most[LIMIT_MEMORY], length);
     if (bytes) {
         vm->files_digest = hash_bytes(vm->files_digest, bytes, *length);
         return bytes;

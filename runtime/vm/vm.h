@@ -34,6 +34,7 @@ typedef struct {
     struct Studio *studio; // for built-ins that ask about geometry
     // Optional. Runs the source that `load` gave for `import "name.lua" as m` at `span`, and gives the value of `m`.
     bool (*run_extension)(void *context, const Source *source, Span span, Value *out);
+    struct Ledger *ledger; // optional: notes the files that are read, besides the script and its imports
 } Host;
 
 struct Vm {

@@ -1,0 +1,34 @@
+// A record of the files that a run has read, by which a later run tells whether what was made from them still holds.
+// Safe on any thread. A NULL record notes nothing, and is empty.
+#pragma once
+
+#include "lang/base/text.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Ledger Ledger;
+
+Ledger *ledger_create(void);
+void ledger_destroy(Ledger *ledger);
+// Paths below the folder of this script are listed without it, so that a list holds wherever the project is moved to.
+// Must come before any other use.
+void ledger_set_script(Ledger *ledger, const char *script);
+// The part of a path that is listed.
+const char *ledger_shorten(const Ledger *ledger, const char *path);
+
+// Notes what was found at a path. NULL `bytes` stand for a file that is missing or unreadable. Keeps errno.
+void ledger_note(Ledger *ledger, const char *path, const void *bytes, size_t length);
+// The same for a file that something else is about to read, or has looked for.
+void ledger_note_path(Ledger *ledger, const char *path);
+// As file_read, and notes the result.
+char *ledger_read(Ledger *ledger, const char *path, size_t most, size_t *length);
+
+// Appends a line for each file that has been noted.
+void ledger_list(Ledger *ledger, Text *out);
+// Whether every file in such a list is as it was then; false too if the text is not a list. Each file is looked at
+// once in the life of the record. If `adopts` and they all are, they are noted as though this run had read them.
+bool ledger_holds(Ledger *ledger, const char *list, bool adopts);
+
+// Of the contents of an ordinary file; 0 if there is none that can be read.
+uint64_t file_digest(const char *path);
