@@ -1,6 +1,6 @@
 # make            builds build/anim, and installs nothing
 # make deps       installs the packages that are missing (Debian and Ubuntu)
-# make demo       renders the robot arm into build/demo/
+# make demo       renders the robot arm into build/demo/, as a video too if ffmpeg is there
 # make test       runs the tests; ONLY="word ..." picks some by name
 # make test-editors  tests the editors' support with Vim, Neovim, Emacs and Node.js
 # make sanitize   runs them under ASan and UBSan
@@ -39,6 +39,7 @@ PACKAGES := \
     build:liblua5.4-dev:lua5.4.pc \
     test:libcmocka-dev:cmocka.h \
     test:python3:$(PYTHON) \
+    test:ffmpeg:ffmpeg \
     bench:assimp-utils:assimp \
     bench:lua5.4:lua5.4 \
     bench:blender:blender \

@@ -1,6 +1,7 @@
 #include "runtime/cli/output.h"
 
 #include "runtime/cli/save.h"
+#include "runtime/cli/video.h"
 #include "runtime/io/exr.h"
 #include "runtime/io/pfm.h"
 #include "runtime/io/png.h"
@@ -19,7 +20,8 @@ struct Output {
     const Pattern *pattern;
     const Film *film;
     Diags *diags;
-    Encoder *encode;
+    Encoder *encode; // NULL for a video
+    size_t total;
     bool overlap;
     Image next;
 
@@ -29,6 +31,8 @@ struct Output {
     bool has_tones;
     char *path;
     int error;
+    Video *video; // from the first frame on
+    bool video_failed;
 };
 
 static bool encode_png(const void *content, FILE *stream) {
@@ -70,6 +74,7 @@ static Encoder *choose_encoder(const char *path, Diags *diags) {
     Text known = {0};
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         text_format(&known, "%s%s", i == 0 ? "" : i + 1 < COUNT_OF(formats) ? ", " : " or ", formats[i].extension);
+    text_add(&known, ", or for a video in .mp4, .webm or .gif");
     diag_error(diags, (Span){0}, "cannot write `%s`: the name must end in %s", path, known.chars);
     text_free(&known);
     return NULL;
@@ -97,23 +102,41 @@ static bool check_paths(const Pattern *pattern, const Frames *frames, Diags *dia
 }
 
 Output *output_create(const Pattern *pattern, const Frames *frames, const Film *film, bool overlap, Diags *diags) {
-    Encoder *encode = choose_encoder(pattern->text, diags);
-    if (!encode || !check_numbering(pattern, frames_total(frames), diags) || !check_paths(pattern, frames, diags))
-        return NULL;
+    size_t total = frames_total(frames);
+    Encoder *encode = NULL;
+    if (video_is_named(pattern->text)) {
+        if (!video_check(pattern->text, film, diags)) return NULL;
+    } else {
+        encode = choose_encoder(pattern->text, diags);
+        if (!encode || !check_numbering(pattern, total, diags) || !check_paths(pattern, frames, diags)) return NULL;
+    }
     Output *output = mem_zeroed(1, sizeof *output);
-    *output = (Output){.pattern = pattern, .film = film, .diags = diags, .encode = encode, .overlap = overlap};
+    *output = (Output){
+        .pattern = pattern, .film = film, .diags = diags, .encode = encode, .total = total, .overlap = overlap};
     return output;
+}
+
+static bool await_writer(Output *output) {
+    background_wait(&output->writer);
+    bool written = !output->error || save_error(output->path, output->error, output->diags);
+    if (output->video_failed) written = video_finish(output->video, output->diags);
+    free(output->path);
+    output->path = NULL;
+    output->error = 0;
+    output->video_failed = false;
+    return written;
 }
 
 void output_destroy(Output *output) {
     if (!output) return;
-    output_finish(output);
+    await_writer(output);
+    video_destroy(output->video);
     image_free(&output->next);
     image_free(&output->image);
     free(output);
 }
 
-bool output_is_for_display(const Output *output) { return output->encode == encode_png; }
+bool output_is_for_display(const Output *output) { return !output->encode || output->encode == encode_png; }
 
 Image *output_image(Output *output) {
     if (!output->next.pixels) output->next = image_create(output->film->width, output->film->height);
@@ -122,7 +145,13 @@ Image *output_image(Output *output) {
 
 static void write_frame(void *context) {
     Output *output = context;
-    output->error = save_file(output->path, output->encode, output);
+    if (output->encode) {
+        output->error = save_file(output->path, output->encode, output);
+        return;
+    }
+    Bitmap bitmap = develop(&output->image, output->film, output->has_tones);
+    output->video_failed = !video_add(output->video, &bitmap);
+    bitmap_free(&bitmap);
 }
 
 static void swap_images(Output *output) {
@@ -132,7 +161,11 @@ static void swap_images(Output *output) {
 }
 
 bool output_submit(Output *output, int frame, bool has_tones) {
-    if (!output_finish(output)) return false;
+    if (!await_writer(output)) return false;
+    if (!output->encode && !output->video) {
+        output->video = video_create(output->pattern->text, output->film, output->total, output->diags);
+        if (!output->video) return false;
+    }
     output->has_tones = has_tones;
     swap_images(output);
     output->path = pattern_path(output->pattern, frame);
@@ -142,14 +175,9 @@ bool output_submit(Output *output, int frame, bool has_tones) {
     }
     write_frame(output);
     swap_images(output); // one image is enough
-    return output_finish(output);
+    return await_writer(output);
 }
 
 bool output_finish(Output *output) {
-    background_wait(&output->writer);
-    bool written = !output->error || save_error(output->path, output->error, output->diags);
-    free(output->path);
-    output->path = NULL;
-    output->error = 0;
-    return written;
+    return await_writer(output) && (!output->video || video_finish(output->video, output->diags));
 }

@@ -23,5 +23,5 @@ Image *output_image(Output *output);
 // Takes what is in that image; `has_tones` is as for develop. A failure to write it may show only in the next call, or
 // in output_finish.
 bool output_submit(Output *output, int frame, bool has_tones);
-// Returns once every frame that was submitted is written.
+// Returns once every frame that was submitted is written. Without this call, a video is thrown away.
 bool output_finish(Output *output);

@@ -2,6 +2,7 @@
 
 #include "lang/base/text.h"
 #include "runtime/cli/frames.h"
+#include "runtime/cli/video.h"
 #include "runtime/system/path.h"
 
 #include <limits.h>
@@ -18,6 +19,7 @@ static int scan_placeholder(const char *text, int *digits) {
 
 Pattern pattern_parse(const char *text) {
     Pattern pattern = {.text = mem_string(text)};
+    if (video_is_named(text)) return pattern;
     for (int at = 0; text[at];) {
         int digits, length = scan_placeholder(text + at, &digits);
         if (length) pattern = (Pattern){pattern.text, at, at + length, digits};

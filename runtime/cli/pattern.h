@@ -9,7 +9,7 @@ typedef struct {
     int digits;     // the number is padded with zeros to this many
 } Pattern;
 
-// The last run of #, or the last %d or %04d, stands for the frame.
+// The last run of #, or the last %d or %04d, stands for the frame. A video is one file, so its name has none.
 Pattern pattern_parse(const char *text);
 // NAME.png or NAME/####.png, in the current folder, for a script NAME.anim.
 Pattern pattern_default(const char *script, bool animated);

@@ -203,7 +203,7 @@ static bool render(const Options *options) {
 
 const Command render_command = {
     .name = "render",
-    .summary = "render a script to a picture, or to numbered frames",
+    .summary = "render a script to a picture, numbered frames or a video",
     .details = "Renders a script and prints where the result is. Unless -o says otherwise, NAME.anim gives NAME.png,\n"
                "or NAME/####.png if it is an animation, in the current folder.",
     .syntax = {.operand = "FILE", .flags = FLAGS_SOURCE | FLAGS_SCRIPT | FLAGS_RENDER | FLAGS_PROGRESS},
