@@ -3,6 +3,7 @@
 # make demo       renders the robot arm into build/demo/, as a video too if ffmpeg is there
 # make test       runs the tests; ONLY="word ..." picks some by name
 # make test-editors  tests the editors' support with Vim, Neovim, Emacs and Node.js
+# make test-farm  tests `anim farm` on a real Slurm of one node; needs root
 # make sanitize   runs them under ASan and UBSan
 # make bench      measures speed and memory against their targets; ONLY picks topics
 # make lint       checks the format, and treats every warning as an error
@@ -47,6 +48,10 @@ PACKAGES := \
     editors:neovim:nvim \
     editors:emacs-nox:emacs \
     editors:bat:batcat:bat \
+    farm:slurmctld:slurmctld:/usr/sbin/slurmctld \
+    farm:slurmd:slurmd:/usr/sbin/slurmd \
+    farm:slurm-client:sbatch \
+    farm:iproute2:ip \
     node:nodejs:node \
     node:npm:npm \
     lint:clang-format:clang-format \
@@ -73,7 +78,7 @@ UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
 # These goals leave their building to another make, which starts once the packages are there. Two of them at once
 # would write the same files.
-ERRANDS := deps demo test test-editors vsix lint-js sanitize bench lint clean
+ERRANDS := deps demo test test-farm test-editors vsix lint-js sanitize bench lint clean
 ifneq ($(filter $(ERRANDS),$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
@@ -213,6 +218,11 @@ test-editors:
 	@$(MAKE) all $(BUILD)/anim.vsix
 	$(PYTHON) -B editors/tree-sitter/install.py cli
 	$(PYTHON) -B tests/run.py --build $(BUILD) editors/
+
+test-farm:
+	$(call install_packages,build test farm)
+	@$(MAKE) all
+	$(PYTHON) -B tests/farm/one_node.py $(PYTHON) -B tests/run.py --build $(BUILD) farm/
 
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'

@@ -17,6 +17,8 @@ import script_test
 import support
 
 TESTS = support.PROJECT / "tests"
+# The tests in these folders need tools of their own, so they run only when a word names the folder.
+ON_REQUEST = ("editors", "farm")
 
 
 # A runner gives a Counter of "passed", "failed" and "skipped", and the story of any failure.
@@ -55,10 +57,10 @@ def python_tests(module):
             yield ".".join(case.id().split(".")[-2:])
 
 
-def find_tests(with_editors):
+def find_tests(words):
     """Pairs of a runner and a name, the slower kinds first so that the processors finish together."""
     for path in sorted(TESTS.glob("*/test_*.py")):
-        if path.parent.name == "editors" and not with_editors:
+        if path.parent.name in ON_REQUEST and not any(word.startswith(path.parent.name) for word in words):
             continue
         module = f"{path.parent.name}/{path.stem}"
         yield from ((run_python_test, f"{module}:{test}") for test in python_tests(module))
@@ -87,9 +89,7 @@ def main():
     os.environ["ANIM_BUILD"] = os.path.abspath(options.build)
 
     words = [word.removeprefix("tests/").removesuffix(".py").removesuffix(".c") for word in options.words]
-    # The editors' tests need tools of their own, so they run only when a word names their folder.
-    with_editors = any(word.startswith("editors") for word in words)
-    tests = [test for test in find_tests(with_editors) if not words or any(word in test[1] for word in words)]
+    tests = [test for test in find_tests(words) if not words or any(word in test[1] for word in words)]
     total = Counter()
     with ProcessPoolExecutor() as processes:
         for name, counts, story, seconds in processes.map(run_test, tests):

@@ -12,6 +12,7 @@ typedef struct {
     bool (*run)(const Options *options);
 } Command;
 
+extern const Command farm_command;
 extern const Command render_command, run_command, eval_command, check_command, bake_command, doc_command, dis_command,
     repl_command, lsp_command;
 extern const Command fmt_command;

@@ -3,6 +3,7 @@
 #include "lang/base/suggest.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -67,6 +68,7 @@ static bool flag_stats(Options *options, const Use *use) { return path_value(use
 static bool flag_samples(Options *options, const Use *use) {
     return count_value(use, 1, MOST_SAMPLES, &options->samples);
 }
+static bool flag_shards(Options *options, const Use *use) { return count_value(use, 1, INT_MAX - 1, &options->shards); }
 static bool flag_threads(Options *options, const Use *use) {
     return count_value(use, 0, MOST_THREADS, &options->threads);
 }
@@ -150,6 +152,9 @@ SWITCH(resume)
 SWITCH(quiet)
 SWITCH(json)
 SWITCH(trust)
+SWITCH(dry_run)
+SWITCH(wait)
+SWITCH(finish)
 SWITCH(check)
 SWITCH(help)
 SWITCH(version)
@@ -206,6 +211,7 @@ static bool read_flag(Options *options, const Syntax *syntax, char *const **next
             return diag_error(diags, (Span){0}, "`%s` needs a value: %s %s", use.name, use.name, flag->value_name);
         use.value = **next;
     }
+    array_push(&options->given, (GivenFlag){flag->group, flag->name, use.value});
     return flag->apply(options, &use);
 }
 
@@ -240,6 +246,8 @@ bool options_parse(Options *options, const Syntax *syntax, int count, char *cons
     for (char *const *next = arguments, *const *end = arguments + count; next < end; next++) {
         if (!flags_ended && strcmp(*next, "--") == 0)
             flags_ended = true;
+        else if (flags_ended && syntax->passes_rest)
+            array_push(&options->passed, *next);
         else if (flags_ended || !is_flag(syntax, *next))
             array_push(&options->operands, *next);
         else if (!read_flag(options, syntax, &next, end, diags))
@@ -252,6 +260,8 @@ void options_free(Options *options) {
     for (size_t i = 0; i < options->overrides.count; i++) free((char *)options->overrides.items[i].name);
     array_free(&options->overrides);
     array_free(&options->operands);
+    array_free(&options->given);
+    array_free(&options->passed);
     array_free(&options->frames);
 }
 

@@ -13,7 +13,13 @@ typedef enum {
     FLAGS_PROGRESS = 1 << 3,
     FLAGS_JSON = 1 << 4,
     FLAGS_FORMAT = 1 << 5,
+    FLAGS_FARM = 1 << 12,
 } FlagGroup;
+
+typedef struct {
+    FlagGroup group;
+    const char *name, *value; // the long name, with its dashes; NULL for no value
+} GivenFlag;
 
 // The arguments that a command takes.
 typedef struct {
@@ -21,12 +27,15 @@ typedef struct {
     bool repeats;        // one operand or more, not exactly one
     bool is_expression;  // an operand may start with a minus sign
     bool is_optional;    // the operand may be left out
+    bool passes_rest;    // what follows `--` is for another program
     unsigned flags;      // FlagGroups
 } Syntax;
 
 // Strings are borrowed from the arguments. What was not given is zero, unless it says otherwise.
 typedef struct {
     ARRAY(const char *) operands;
+    ARRAY(GivenFlag) given;     // every flag, in order
+    ARRAY(const char *) passed; // see Syntax.passes_rest
     bool help, version, json;
 
     Limits limits;             // the defaults, with any changes
@@ -34,6 +43,9 @@ typedef struct {
     int threads;
     bool trust;
     bool check;
+
+    int shards;
+    bool dry_run, wait, finish;
 
     const char *output, *stats;
     Frames frames;

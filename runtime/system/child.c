@@ -25,11 +25,23 @@ extern char **environ;
 
 enum { CHUNK_BYTES = 1 << 16 };
 
-static int spawn_self(pid_t *child, const char *const *arguments, int channel) {
-    char program[PATH_MAX] = "/proc/self/exe";
+static void name_self(char program[PATH_MAX]) {
 #ifdef __APPLE__
-    _NSGetExecutablePath(program, &(uint32_t){sizeof program});
+    _NSGetExecutablePath(program, &(uint32_t){PATH_MAX});
+#else
+    snprintf(program, PATH_MAX, "/proc/self/exe");
 #endif
+}
+
+bool child_own_path(char *path) {
+    char program[PATH_MAX];
+    name_self(program);
+    return realpath(program, path);
+}
+
+static int spawn_self(pid_t *child, const char *const *arguments, int channel) {
+    char program[PATH_MAX];
+    name_self(program);
     posix_spawn_file_actions_t actions;
     int error = posix_spawn_file_actions_init(&actions);
     if (error) return error;

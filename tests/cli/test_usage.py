@@ -4,7 +4,7 @@ import re
 
 import support
 
-COMMANDS = ("render", "run", "eval", "check", "bake", "doc", "fmt", "dis", "repl", "lsp")
+COMMANDS = ("render", "run", "eval", "check", "bake", "farm", "doc", "fmt", "dis", "repl", "lsp")
 
 
 class Help(support.AnimTest):
@@ -18,7 +18,7 @@ class Help(support.AnimTest):
         for command in COMMANDS:
             text = self.anim(command, "--help").stdout
             self.assertIn(f"Usage: anim {command} ", text)
-            self.assertEqual("--samples" in text, command == "render")
+            self.assertEqual("--samples" in text, command in ("render", "farm"))
             self.assertEqual(self.anim("help", command).stdout, text)
 
     def test_the_manual_has_every_flag_and_limit(self):
