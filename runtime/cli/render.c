@@ -35,9 +35,8 @@ typedef struct {
     Stats stats;
 } Job;
 
-static bool adjust_film(Job *job) {
-    const Options *options = job->options;
-    Film *film = job->film;
+bool render_adjust_film(Session *session, const Options *options) {
+    Film *film = stage_film(session->stage);
     if (options->draft) {
         film->width -= film->width / 2;
         film->height -= film->height / 2;
@@ -52,26 +51,26 @@ static bool adjust_film(Job *job) {
     if (options->has_seed) film->seed = options->seed;
     if (options->denoise) film->denoise = true;
     double pixels = (double)film->width * film->height;
-    return limit_check(&options->limits, LIMIT_PIXELS, pixels, &job->session->diags, (Span){0});
+    return limit_check(&options->limits, LIMIT_PIXELS, pixels, &session->diags, (Span){0});
 }
 
-static bool choose_frames(Job *job) {
-    const Options *options = job->options;
-    int last = stage_frame_count(job->session->stage) - 1;
+bool render_choose_frames(Session *session, const Options *options, Frames *frames) {
+    const Film *film = stage_film(session->stage);
+    int last = stage_frame_count(session->stage) - 1;
     if (options->has_time) {
         // The nearest frame lends its number to the file's name.
-        int nearest = (int)fmin(fmax(round(options->time * job->film->fps), 0), INT32_MAX - 1);
-        array_push(&job->frames, (FrameRange){nearest, nearest});
+        int nearest = (int)fmin(fmax(round(options->time * film->fps), 0), INT32_MAX - 1);
+        array_push(frames, (FrameRange){nearest, nearest});
         return true;
     }
-    if (!options->frames.count) array_push(&job->frames, (FrameRange){0, last});
-    for (size_t i = 0; i < options->frames.count; i++) array_push(&job->frames, options->frames.items[i]);
+    if (!options->frames.count) array_push(frames, (FrameRange){0, last});
+    for (size_t i = 0; i < options->frames.count; i++) array_push(frames, options->frames.items[i]);
 
-    int highest = array_last(&job->frames).last;
+    int highest = array_last(frames).last;
     if (highest <= last) return true;
-    Diags *diags = &job->session->diags;
+    Diags *diags = &session->diags;
     diag_error(diags, (Span){0}, "there is no frame %d: frames count from 0, and the last is %d", highest, last);
-    return job->film->duration == 0 && diag_hint(diags, "this is a still; `Film { duration: 2s }` makes it move");
+    return film->duration == 0 && diag_hint(diags, "this is a still; `Film { duration: 2s }` makes it move");
 }
 
 static bool check_stats_path(Job *job) {
@@ -99,7 +98,9 @@ static bool prepare(Job *job) {
     if (!job->session->stage && !session_stage(job->session, job->options->operands.items[0])) return false;
     job->stats.script_seconds = clock_seconds() - start;
     job->film = stage_film(job->session->stage);
-    if (!adjust_film(job) || !choose_frames(job) || !open_output(job)) return false;
+    if (!render_adjust_film(job->session, job->options) ||
+        !render_choose_frames(job->session, job->options, &job->frames) || !open_output(job))
+        return false;
 
     start = clock_seconds();
     bool sound =
