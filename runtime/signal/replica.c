@@ -173,6 +173,7 @@ void replica_at(Replica *replica, double time, double *values) {
         else
             replica->slots.items[step->out] = step_value(replica, step);
     }
-    const uint32_t *outputs = replica->operands.items + (replica->operands.count - replica->output_count);
-    for (size_t i = 0; i < replica->output_count; i++) values[i] = replica->slots.items[outputs[i]];
+    size_t first_output = replica->operands.count - replica->output_count;
+    for (size_t i = 0; i < replica->output_count; i++)
+        values[i] = replica->slots.items[replica->operands.items[first_output + i]];
 }

@@ -39,7 +39,7 @@ def figures(bench: Bench) -> Iterator[Figure]:
         send(server.stdin, "initialize", {"capabilities": {}}, id=1)
         receive(server.stdout)
         for edit in range(EDITS + 1):
-            document = {"uri": uri, "version": edit}
+            document: dict[str, object] = {"uri": uri, "version": edit}
             start = time.perf_counter()
             if edit:
                 change = {"range": {"start": top, "end": top}, "text": "\n"}
