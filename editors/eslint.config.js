@@ -19,6 +19,13 @@ module.exports = [
     },
   },
   {
+    files: ["runtime/cli/preview.js"],
+    languageOptions: {
+      sourceType: "module",
+      globals: { ...Object.fromEntries(Object.keys(globals.node).map((name) => [name, "off"])), ...globals.browser },
+    },
+  },
+  {
     files: ["**/grammar.js"],
     languageOptions: { globals: Object.fromEntries(TREE_SITTER.map((name) => [name, "readonly"])) },
   },
