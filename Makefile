@@ -4,6 +4,7 @@
 # make test       runs the tests; ONLY="word ..." picks some by name
 # make test-editors  tests the editors' support with Vim, Neovim, Emacs and Node.js
 # make test-farm  tests `anim farm` on a real Slurm of one node; needs root
+# make test-preview  tests the page of `anim preview` in headless Chromium
 # make sanitize   runs them under ASan and UBSan
 # make bench      measures speed and memory against their targets; ONLY picks topics
 # make lint       checks the format, and treats every warning as an error
@@ -52,6 +53,8 @@ PACKAGES := \
     farm:slurmd:slurmd:/usr/sbin/slurmd \
     farm:slurm-client:sbatch \
     farm:iproute2:ip \
+    browser:chromium:chromium:chromium-browser \
+    browser:chromium-driver:chromedriver \
     node:nodejs:node \
     node:npm:npm \
     lint:clang-format:clang-format \
@@ -78,7 +81,7 @@ UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
 # These goals leave their building to another make, which starts once the packages are there. Two of them at once
 # would write the same files.
-ERRANDS := deps demo test test-farm test-editors vsix lint-js sanitize bench lint clean
+ERRANDS := deps demo test test-farm test-editors test-preview vsix lint-js sanitize bench lint clean
 ifneq ($(filter $(ERRANDS),$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
@@ -223,6 +226,11 @@ test-farm:
 	$(call install_packages,build test farm)
 	@$(MAKE) all
 	$(PYTHON) -B tests/farm/one_node.py $(PYTHON) -B tests/run.py --build $(BUILD) farm/
+
+test-preview:
+	$(call install_packages,build test browser)
+	@$(MAKE) all
+	$(PYTHON) -B tests/run.py --build $(BUILD) browser/
 
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'

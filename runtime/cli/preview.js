@@ -28,7 +28,8 @@ const canvas = /** @type {HTMLCanvasElement} */ (part("picture"));
 const ghostStep = /** @type {HTMLInputElement} */ (part("ghost-step"));
 
 /** @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag @param {Partial<HTMLElementTagNameMap[Tag]>} properties @param {...(Node | string)} children */
+ * @param {Tag} tag @param {object} properties @param {...(Node | string)} children
+ * @returns {HTMLElementTagNameMap[Tag]} */
 function make(tag, properties, ...children) {
   const element = document.createElement(tag);
   element.append(...children);
@@ -387,9 +388,10 @@ function paramControl({ name, kind, default: usual }) {
     code.textContent = text;
     if (typing || paramOutbox.busy) return; // the user is ahead of the server
     inputs.forEach((input, i) => {
+      const shown = String(Array.isArray(value) ? value[i] : value);
       if (input.type === "range" && !input.matches(":active")) fitSlider(input, Number(usual), Number(value));
       if (kind === "bool") input.checked = Boolean(value);
-      else if (input.value !== String(Array.isArray(value) ? value[i] : value)) input.value = String(Array.isArray(value) ? value[i] : value);
+      else if (input.value !== shown) input.value = shown;
     });
   };
   return { row, show };
@@ -520,15 +522,15 @@ part("tracks").onpointerdown = (press) => {
     seek(((clientX - left) / width) * (frameCount() - 1));
   });
 };
-canvas.onpointerdown = (press) => {
+canvas.addEventListener("pointerdown", (press) => {
   let last = press;
   drag(canvas, press, (event) => {
     const moved = [event.clientX - last.clientX, event.clientY - last.clientY].map((pixels) => pixels / canvas.clientHeight);
     last = event;
     if (moved.some(Boolean)) moveCamera(event.shiftKey || press.button ? { pan: moved } : { turn: moved.map((share) => 2.5 * share) });
   });
-};
-canvas.oncontextmenu = (event) => event.preventDefault();
+});
+canvas.addEventListener("contextmenu", (event) => event.preventDefault());
 canvas.addEventListener("wheel", (event) => {
   event.preventDefault();
   moveCamera({ zoom: Math.exp(clamp(event.deltaY * (event.deltaMode ? 30 : 1), -200, 200) / 1000) });
