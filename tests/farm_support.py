@@ -12,7 +12,7 @@ Film { size: (16, 12), samples: 2, fps: 6, duration: 1s }
 Camera {}
 Sky { color: (shade, time, 0.2) }
 let height = simulate(0, fn(y, t, dt) { y + dt })
-Sphere { translate: (0, height, 0) }
+Sphere { translate: (0, height(time), 0) }
 """
 AWKWARD = "it's \"a\" $(touch x) `touch y` $HOME; 5%j \\ *\n#SBATCH --hold\r\nend"
 
