@@ -1,5 +1,6 @@
 #include "runtime/cli/exhibit.h"
 
+#include "runtime/cli/figure.h"
 #include "runtime/cli/pixels.h"
 #include "runtime/render/composite.h"
 #include "runtime/render/develop.h"
@@ -67,45 +68,14 @@ static Value subject_of(Session *session, Value value) {
     return value_retain(value);
 }
 
-// An error that lies wholly in the library is about the value, so the library's lines would only distract.
-static void forget_library_places(Session *session) {
-    static const char prefix[] = "assertion failed: ";
-    for (size_t i = 0; i < session->diags.list.count; i++) {
-        Diag *diag = &session->diags.list.items[i];
-        bool is_users = false;
-        for (size_t j = 0; j <= diag->calls.count; j++) {
-            Span span = j ? diag->calls.items[j - 1].span : diag->span;
-            const Source *source = sources_locate(&session->sources, span.start).source;
-            is_users |= source && !source->is_library;
-        }
-        if (is_users) continue;
-        diag->span = (Span){0};
-        for (size_t j = 0; j < diag->calls.count; j++) free(diag->calls.items[j].callee);
-        diag->calls.count = 0;
-        const char *rest = diag->message + (strncmp(diag->message, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0);
-        memmove(diag->message, rest, strlen(rest) + 1);
-    }
-}
-
 static bool make_picture(Exhibit *exhibit, Value value, int width, int height, bool playing) {
-    static const char text[] = "import \"show\" as library\nlibrary.picture";
     Session *session = exhibit->session;
-    Vm *vm = session->vm;
-    // As part of the library, it imports no file of the user's by mistake.
-    const Source *source = sources_add(&session->sources, "<library>/show", text, strlen(text), true);
-    if (!source) return vm_error(vm, "the scripts together are too large");
-    Value function, picture;
-    if (!vm_eval(vm, source, &function)) return false;
-    Value subject = subject_of(session, value);
+    Value picture, subject = subject_of(session, value);
     Value arguments[] = {subject, view_of(exhibit, subject, width, height, playing)};
-    bool made = vm_call(vm, function, arguments, COUNT_OF(arguments), &picture);
-    if (made)
-        exhibit->picture = picture;
-    else
-        forget_library_places(session);
-    value_release(vm, arguments[1]);
-    value_release(vm, subject);
-    value_release(vm, function);
+    bool made = figure_call(session, "picture", arguments, COUNT_OF(arguments), &picture);
+    if (made) exhibit->picture = picture;
+    value_release(session->vm, arguments[1]);
+    value_release(session->vm, subject);
     return made;
 }
 
