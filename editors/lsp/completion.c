@@ -88,7 +88,7 @@ static void offer_imports(Offers *offers) {
     const char *suffix = missing_quote(&offers->assist.cursor);
     if (request->document->path) offer_files(offers, request->document->path, suffix);
     for (const LibraryScript *script = request->workspace->library; script->name; script++)
-        if (strcmp(script->name, "prelude") != 0 && strcmp(script->name, "show") != 0) // the latter serves the REPL
+        if (strcmp(script->name, "prelude") != 0 && strcmp(script->name, "show") != 0) // the latter serves the commands
             offer(offers, script->name, suffix, ICON_MODULE);
 }
 

@@ -15,7 +15,7 @@
 void doc_add_standard_names(Catalogue *catalogue) {
     catalogue_add_language(catalogue);
     for (const LibraryFile *file = library_files; file->name; file++)
-        if (strcmp(file->name, "show") != 0) // it only serves the REPL's pictures
+        if (strcmp(file->name, "show") != 0) // it only serves the commands' pictures
             catalogue_add_library(catalogue, file->name, file->text);
 }
 

@@ -77,11 +77,26 @@ static bool flag_frames(Options *options, const Use *use) {
     return frames_parse(&options->frames, use->value) || bad_value(use, "frames and rising ranges, such as 0-47,60");
 }
 
-static bool flag_time(Options *options, const Use *use) {
-    const char *unit = scan_number(use->value, &options->time);
-    options->has_time = true;
+static bool seconds_value(const Use *use, double *seconds, bool *is_given) {
+    const char *unit = scan_number(use->value, seconds);
+    *is_given = true;
     bool read = unit && (!*unit || strcmp(unit, "s") == 0);
-    return (read && fabs(options->time) <= 1e9) || bad_value(use, "a number of seconds from -1e9 to 1e9");
+    return (read && fabs(*seconds) <= 1e9) || bad_value(use, "a number of seconds from -1e9 to 1e9");
+}
+
+static bool flag_time(Options *options, const Use *use) {
+    return seconds_value(use, &options->time, &options->has_time);
+}
+static bool flag_from(Options *options, const Use *use) {
+    return seconds_value(use, &options->from, &options->has_from);
+}
+static bool flag_to(Options *options, const Use *use) { return seconds_value(use, &options->to, &options->has_to); }
+static bool flag_count(Options *options, const Use *use) { return count_value(use, 1, INT32_MAX, &options->count); }
+static bool flag_columns(Options *options, const Use *use) { return count_value(use, 1, INT32_MAX, &options->columns); }
+
+static bool flag_title(Options *options, const Use *use) {
+    options->title = use->value;
+    return true;
 }
 
 static bool flag_size(Options *options, const Use *use) {
@@ -155,6 +170,7 @@ SWITCH(trust)
 SWITCH(dry_run)
 SWITCH(wait)
 SWITCH(finish)
+SWITCH(ghost)
 SWITCH(check)
 SWITCH(help)
 SWITCH(version)
@@ -169,7 +185,7 @@ static const Flag flags[] = {
 static bool takes(const Syntax *syntax, const Flag *flag) { return (syntax->flags & flag->group) == flag->group; }
 
 // The flag that an argument names. `attached` is the value in --name=VALUE or -xVALUE, or NULL.
-static const Flag *find_flag(const char *argument, const char **attached) {
+static const Flag *find_any_flag(const char *argument, const char **attached) {
     size_t length = strcspn(argument, "=");
     for (const Flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
         if (strlen(flag->name) == length && strncmp(flag->name, argument, length) == 0) {
@@ -182,6 +198,14 @@ static const Flag *find_flag(const char *argument, const char **attached) {
         }
     }
     return NULL;
+}
+
+// The same, but of the rows with that name, the command's own if it has one.
+static const Flag *find_flag(const Syntax *syntax, const char *argument, const char **attached) {
+    const Flag *first = find_any_flag(argument, attached);
+    for (const Flag *flag = first; flag && flag < flags + COUNT_OF(flags); flag++)
+        if (takes(syntax, flag) && strcmp(flag->name, first->name) == 0) return flag;
+    return first;
 }
 
 static bool unknown_flag(const Syntax *syntax, const char *argument, Diags *diags) {
@@ -200,7 +224,7 @@ static bool unknown_flag(const Syntax *syntax, const char *argument, Diags *diag
 static bool read_flag(Options *options, const Syntax *syntax, char *const **next, char *const *end, Diags *diags) {
     const char *argument = **next;
     Use use = {.diags = diags};
-    const Flag *flag = find_flag(argument, &use.value);
+    const Flag *flag = find_flag(syntax, argument, &use.value);
     if (!flag) return unknown_flag(syntax, argument, diags);
     char short_name[] = {'-', flag->letter, '\0'};
     use.name = argument[1] == '-' ? flag->name : short_name;
@@ -220,7 +244,7 @@ static bool is_flag(const Syntax *syntax, const char *argument) {
     if (!syntax->is_expression) return true;
     if (argument[1] == '-') return isalpha((unsigned char)argument[2]);
     const char *attached;
-    const Flag *flag = find_flag(argument, &attached);
+    const Flag *flag = find_flag(syntax, argument, &attached);
     return flag && takes(syntax, flag);
 }
 
@@ -228,6 +252,8 @@ static bool check_combination(const Options *options, const Syntax *syntax, Diag
     if (!syntax->operand)
         return !options->operands.count ||
                diag_error(diags, (Span){0}, "`%s` is not expected here", options->operands.items[0]);
+    const char *second = strchr(syntax->operand, ' ');
+    if (second && options->operands.count == 1) return diag_error(diags, (Span){0}, "no %s was given", second + 1);
     if (options->operands.count == 0 && !syntax->is_optional)
         return diag_error(diags, (Span){0}, "no %s was given", syntax->operand);
     if (options->operands.count > 1 && !syntax->repeats) {
@@ -235,6 +261,10 @@ static bool check_combination(const Options *options, const Syntax *syntax, Diag
                    options->operands.items[1]);
         return syntax->is_expression && diag_hint(diags, "put the expression in quotes");
     }
+    if (options->ghost && (options->columns || options->title))
+        return diag_error(diags, (Span){0}, "`--ghost` makes one view, without `--columns` or `--title`");
+    if (options->has_from && options->has_to && options->to <= options->from)
+        return diag_error(diags, (Span){0}, "`--to` must be above `--from`");
     if (options->has_time && options->frames.count)
         return diag_error(diags, (Span){0}, "`--time` and `--frames` cannot be used together");
     return true;

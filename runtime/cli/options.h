@@ -14,6 +14,8 @@ typedef enum {
     FLAGS_JSON = 1 << 4,
     FLAGS_FORMAT = 1 << 5,
     FLAGS_FARM = 1 << 12,
+    FLAGS_PLOT = 1 << 14,
+    FLAGS_SHEET = 1 << 15,
 } FlagGroup;
 
 typedef struct {
@@ -23,7 +25,7 @@ typedef struct {
 
 // The arguments that a command takes.
 typedef struct {
-    const char *operand; // as the help names it; NULL if the command takes none
+    const char *operand; // as the help names it; NULL if the command takes none; two names ask for two
     bool repeats;        // one operand or more, not exactly one
     bool is_expression;  // an operand may start with a minus sign
     bool is_optional;    // the operand may be left out
@@ -56,6 +58,11 @@ typedef struct {
     uint32_t seed;
     int width, height, samples;
     bool denoise, draft, quiet;
+
+    bool has_from, has_to, ghost;
+    double from, to;
+    const char *title;
+    int count, columns;
 } Options;
 
 // False, with an error, on bad usage. Either way the caller frees the options.

@@ -58,7 +58,6 @@ const Command plot_command = {
     .syntax = {.operand = "FILE EXPR",
                .repeats = true,
                .is_expression = true,
-               .flags = FLAGS_SOURCE | FLAGS_SCRIPT | FLAGS_PLOT,
-               .also = (const char *const[]){"--output", "--size", "--title", NULL}},
+               .flags = FLAGS_SOURCE | FLAGS_SCRIPT | FLAGS_PLOT},
     .run = plot,
 };

@@ -72,7 +72,7 @@ static Layout layout_for(const Sheet *sheet, int columns, double cell_width) {
     Layout layout = {.columns = columns, .rows = ((int)sheet->frames.count + columns - 1) / columns};
     layout.cell_width = (int)cell_width;
     layout.cell_height = (int)fmin(fmax(round(cell_width * sheet->film->height / sheet->film->width), 1), 1e6);
-    layout.text = (int)fmax(round(fmin(cell_width / 19, layout.cell_height / 6.0)), SMALLEST_TEXT);
+    layout.text = (int)fmax(round(fmin(cell_width / 17, layout.cell_height / 6.0)), SMALLEST_TEXT);
     layout.gap = 2 * layout.text / 3;
     layout.label = 3 * layout.text / 2;
     layout.heading = sheet->options->title && *sheet->options->title ? 3 * layout.text : 0;
@@ -247,9 +247,6 @@ const Command sheet_command = {
     .summary = "show an animation in one picture: a contact sheet, or ghosted poses",
     .details = "Lays out frames from across the film, each with its number and time. --size is that of the whole\n"
                "picture. Unless -o names another PNG, NAME.anim gives NAME_sheet.png, or NAME_ghost.png with --ghost.",
-    .syntax = {.operand = "FILE",
-               .flags = FLAGS_SOURCE | FLAGS_SCRIPT | FLAGS_PROGRESS | FLAGS_SHEET,
-               .also = (const char *const[]){"--output", "--frames", "--size", "--samples", "--seed", "--denoise",
-                                             "--draft", "--title", NULL}},
+    .syntax = {.operand = "FILE", .flags = FLAGS_SOURCE | FLAGS_SCRIPT | FLAGS_PROGRESS | FLAGS_SHEET},
     .run = sheet,
 };
