@@ -18,7 +18,7 @@ class Help(support.AnimTest):
         for command in COMMANDS:
             text = self.anim(command, "--help").stdout
             self.assertIn(f"Usage: anim {command} ", text)
-            self.assertEqual("--samples" in text, command in ("render", "farm"))
+            self.assertEqual("--samples" in text, command in ("render", "sheet", "farm"))
             self.assertEqual(self.anim("help", command).stdout, text)
 
     def test_the_manual_has_every_flag_and_limit(self):
