@@ -22,6 +22,7 @@ struct Output {
     Diags *diags;
     Encoder *encode; // NULL for a video
     size_t total;
+    const Stamps *stamps;
     bool overlap;
     Image next;
 
@@ -29,6 +30,7 @@ struct Output {
     Background writer;
     Image image;
     bool has_tones;
+    int frame;
     char *path;
     int error;
     Video *video; // from the first frame on
@@ -136,6 +138,8 @@ void output_destroy(Output *output) {
     free(output);
 }
 
+void output_stamp_with(Output *output, const Stamps *stamps) { output->stamps = stamps; }
+
 bool output_is_for_display(const Output *output) { return !output->encode || output->encode == encode_png; }
 
 Image *output_image(Output *output) {
@@ -147,6 +151,7 @@ static void write_frame(void *context) {
     Output *output = context;
     if (output->encode) {
         output->error = save_file(output->path, output->encode, output);
+        if (!output->error && output->stamps) stamps_write(output->stamps, output->path, output->frame);
         return;
     }
     Bitmap bitmap = develop(&output->image, output->film, output->has_tones);
@@ -167,6 +172,7 @@ bool output_submit(Output *output, int frame, bool has_tones) {
         if (!output->video) return false;
     }
     output->has_tones = has_tones;
+    output->frame = frame;
     swap_images(output);
     output->path = pattern_path(output->pattern, frame);
     if (output->overlap) {

@@ -4,6 +4,7 @@
 
 #include "runtime/cli/frames.h"
 #include "runtime/cli/pattern.h"
+#include "runtime/cli/stamps.h"
 #include "runtime/io/image.h"
 #include "runtime/render/snapshot.h"
 
@@ -15,6 +16,8 @@ typedef struct Output Output;
 // the diagnostics. Without `overlap`, everything happens on the caller's thread.
 Output *output_create(const Pattern *pattern, const Frames *frames, const Film *film, bool overlap, Diags *diags);
 void output_destroy(Output *output);
+// From now on, each frame that is a file is stamped as soon as it is written. Borrows the stamps.
+void output_stamp_with(Output *output, const Stamps *stamps);
 
 // Whether frames get exposure and tone mapping, or stay linear.
 bool output_is_for_display(const Output *output);

@@ -5,8 +5,11 @@
 #include "runtime/cli/output.h"
 #include "runtime/cli/save.h"
 #include "runtime/cli/session.h"
+#include "runtime/cli/video.h"
 #include "runtime/render/composite.h"
 #include "runtime/signal/reentry.h"
+#include "runtime/system/file.h"
+#include "runtime/system/path.h"
 #include "runtime/system/usage.h"
 
 #include <inttypes.h>
@@ -30,6 +33,9 @@ typedef struct {
     Frames frames;
     Pattern pattern;
     Output *output;
+    Stamps *stamps;
+    char *swept; // the last path whose folder was cleared of temporary files
+    size_t kept; // frames that `--resume` skipped
     Renderer *renderer;
     bool warned_of_nan;
     Stats stats;
@@ -73,6 +79,17 @@ bool render_choose_frames(Session *session, const Options *options, Frames *fram
     return film->duration == 0 && diag_hint(diags, "this is a still; `Film { duration: 2s }` makes it move");
 }
 
+// A shard takes every N-th frame, so that a slow stretch of the film is shared evenly.
+static size_t shard_stride(const Job *job) { return job->options->shard_count ? (size_t)job->options->shard_count : 1; }
+
+static size_t shard_size(const Job *job) {
+    return (frames_total(&job->frames) + shard_stride(job) - 1 - (size_t)job->options->shard) / shard_stride(job);
+}
+
+static int shard_frame(const Job *job, size_t place) {
+    return frames_at(&job->frames, (size_t)job->options->shard + place * shard_stride(job));
+}
+
 static bool check_stats_path(Job *job) {
     const char *path = job->options->stats;
     Diags *diags = &job->session->diags;
@@ -87,6 +104,11 @@ static bool open_output(Job *job) {
     bool animated = job->film->duration > 0 && !options->has_time;
     job->pattern =
         options->output ? pattern_parse(options->output) : pattern_default(options->operands.items[0], animated);
+    if (options->shard_count > 1 && video_is_named(job->pattern.text)) {
+        diag_error(&job->session->diags, (Span){0}, "`--shard` cannot write a part of the video `%s`",
+                   job->pattern.text);
+        return diag_hint(&job->session->diags, "render numbered frames, or let `anim farm` make the video");
+    }
     bool overlap = pool_size(job->session->pool) > 1;
     job->output = output_create(&job->pattern, &job->frames, job->film, overlap, &job->session->diags);
     return job->output && check_stats_path(job);
@@ -98,9 +120,11 @@ static bool prepare(Job *job) {
     if (!job->session->stage && !session_stage(job->session, job->options->operands.items[0])) return false;
     job->stats.script_seconds = clock_seconds() - start;
     job->film = stage_film(job->session->stage);
+    job->stamps = stamps_create(job->session, job->options);
     if (!render_adjust_film(job->session, job->options) ||
         !render_choose_frames(job->session, job->options, &job->frames) || !open_output(job))
         return false;
+    output_stamp_with(job->output, job->stamps);
 
     start = clock_seconds();
     bool sound =
@@ -142,12 +166,35 @@ static bool render_frame(Job *job, int frame) {
            output_submit(job->output, frame, composite_has_tones(snapshot));
 }
 
+static void sweep_folder_of(Job *job, const char *path) {
+    size_t length = (size_t)(path_name(path) - path);
+    if (job->swept && path_name(job->swept) == job->swept + length && strncmp(job->swept, path, length) == 0) return;
+    atomic_sweep_beside(path);
+    free(job->swept);
+    job->swept = mem_string(path);
+}
+
+static bool keep_or_render(Job *job, int frame) {
+    char *path = pattern_path(&job->pattern, frame);
+    sweep_folder_of(job, path);
+    bool is_kept = job->options->resume && stamps_is_current(job->stamps, path, frame);
+    free(path);
+    if (is_kept) {
+        job->kept++;
+        job->session->progress.frame_count = shard_size(job) - job->kept;
+        return !interrupt_signal;
+    }
+    if (!render_frame(job, frame)) return false;
+    job->stats.frames++;
+    return true;
+}
+
 static bool render_frames(Job *job) {
-    size_t total = frames_total(&job->frames);
+    size_t total = shard_size(job);
     job->renderer = renderer_create(job->session->pool);
     if (!job->options->quiet) job->session->progress = progress_start(total);
-    for (; job->stats.frames < total; job->stats.frames++)
-        if (!render_frame(job, frames_at(&job->frames, job->stats.frames))) return false;
+    for (size_t place = 0; place < total; place++)
+        if (!keep_or_render(job, shard_frame(job, place))) return false;
     progress_hide(&job->session->progress);
     session_report(job->session);
     return output_finish(job->output);
@@ -171,11 +218,13 @@ static bool write_stats(Job *job) {
 }
 
 static void print_result(const Job *job) {
-    if (job->stats.frames > 1) {
-        printf("%s (%zu frames)\n", job->pattern.text, job->stats.frames);
+    if (shard_size(job) != 1) {
+        printf("%s (%zu frames", job->pattern.text, shard_size(job));
+        if (job->kept) printf(", %zu kept", job->kept);
+        puts(")");
         return;
     }
-    char *path = pattern_path(&job->pattern, frames_at(&job->frames, 0));
+    char *path = pattern_path(&job->pattern, shard_frame(job, 0));
     puts(path);
     free(path);
 }
@@ -190,6 +239,8 @@ bool render_session(Session *session, const Options *options) {
 
     if (job.renderer) renderer_destroy(job.renderer);
     output_destroy(job.output);
+    stamps_destroy(job.stamps);
+    free(job.swept);
     pattern_free(&job.pattern);
     array_free(&job.frames);
     return done;

@@ -1,17 +1,21 @@
 #include "runtime/system/file.h"
 
 #include "lang/base/array.h"
+#include "lang/base/hash.h"
 #include "lang/base/text.h"
 #include "runtime/system/path.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { READ_CHUNK = 1 << 16, MOST_LINKS = 40 };
+enum { READ_CHUNK = 1 << 16, MOST_LINKS = 40, ABANDONED_SECONDS = 24 * 3600 };
 
 static bool fail(int error) {
     errno = error;
@@ -119,12 +123,24 @@ static bool make_folders_above(char *path) {
     return true;
 }
 
+// How this process's temporary files start. Two processes get the same text if they share one set of process ids.
+static Text temporary_prefix(void) {
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    struct stat ids;
+    uint64_t place = hash_bytes(stat("/proc/self/ns/pid", &ids) == 0 ? ids.st_ino : 0, host, strlen(host));
+    Text prefix = {0};
+    text_format(&prefix, ".anim-%016llx-", (unsigned long long)place);
+    return prefix;
+}
+
 // The name is hidden and has its own extension, so that nothing takes the leftover of a killed process for a result.
 static int open_temporary_beside(const char *path, char **temporary) {
     for (unsigned attempt = 0;; attempt++) {
-        char name[64];
-        snprintf(name, sizeof name, ".anim-%ld-%u.tmp", (long)getpid(), attempt);
-        char *candidate = path_beside(path, name);
+        Text name = temporary_prefix();
+        text_format(&name, "%ld-%u.tmp", (long)getpid(), attempt);
+        char *candidate = path_beside(path, name.chars);
+        text_free(&name);
         int descriptor = open(candidate, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (descriptor >= 0) {
             *temporary = candidate;
@@ -137,6 +153,30 @@ static int open_temporary_beside(const char *path, char **temporary) {
 
 bool atomic_is_temporary(const char *name) {
     return strncmp(name, ".anim-", strlen(".anim-")) == 0 && strcmp(path_extension(name), ".tmp") == 0;
+}
+
+static bool is_abandoned(DIR *folder, const char *name, const Text *prefix) {
+    if (strncmp(name, prefix->chars, prefix->length) == 0) {
+        pid_t writer = (pid_t)strtol(name + prefix->length, NULL, 10);
+        return writer > 0 && kill(writer, 0) != 0 && errno == ESRCH;
+    }
+    struct stat file;
+    return fstatat(dirfd(folder), name, &file, AT_SYMLINK_NOFOLLOW) == 0 &&
+           time(NULL) - file.st_mtime > ABANDONED_SECONDS;
+}
+
+void atomic_sweep_beside(const char *path) {
+    char *target = follow_links(path), *folder_path = path_beside(target, ".");
+    DIR *folder = opendir(folder_path);
+    free(folder_path);
+    free(target);
+    if (!folder) return;
+    Text prefix = temporary_prefix();
+    for (const struct dirent *file; (file = readdir(folder));)
+        if (atomic_is_temporary(file->d_name) && is_abandoned(folder, file->d_name, &prefix))
+            unlinkat(dirfd(folder), file->d_name, 0);
+    text_free(&prefix);
+    closedir(folder);
 }
 
 bool atomic_check(const char *path) {

@@ -28,5 +28,8 @@ bool atomic_open(AtomicFile *file, const char *path);
 bool atomic_commit(AtomicFile *file);
 // Whether a file's name is one that atomic_open gives to what is unfinished.
 bool atomic_is_temporary(const char *name);
+// Removes from the folder of `path` the temporary files of processes that have ended. Where that cannot be known, as
+// for another machine's, it goes by their age.
+void atomic_sweep_beside(const char *path);
 // Leaves errno as it is.
 void atomic_abandon(AtomicFile *file);
