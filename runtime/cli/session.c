@@ -17,6 +17,7 @@ static const Source *load_import(void *context, const Source *importer, const ch
 
 static bool run_extension(void *context, const Source *source, Span span, Value *out) {
     Session *session = context;
+    cache_expect_code(session->cache);
     return bridge_import(session->bridge, source, span, out);
 }
 
@@ -43,6 +44,8 @@ Session *session_create(const Options *options) {
     free(folder);
     session->studio = studio_create(session->pool, session->cache, (Watcher){watch_step, session});
     session->ledger = ledger_create();
+    cache_use_ledger(session->cache, session->ledger);
+    fonts_use_ledger(session->studio->fonts, session->ledger);
     session->nodes = stage_nodes();
     session->printed = stdout;
     session->vm = vm_create(&(Host){

@@ -101,7 +101,7 @@ bool stamps_is_current(const Stamps *stamps, const char *path, int frame) {
     if (!stamp) return false;
     uint64_t sealed = strtoull(stamp, &end, 16);
     bool is_current =
-        *end == '\n' && sealed == seal(stamps, path, frame, end + 1) && ledger_holds(stamps->ledger, end + 1, false);
+        *end == '\n' && sealed == seal(stamps, path, frame, end + 1) && ledger_holds(stamps->ledger, end + 1);
     free(stamp);
     return is_current;
 }

@@ -2,7 +2,7 @@
 
 #include "lang/base/hash.h"
 #include "lang/base/map.h"
-#include "runtime/system/file.h"
+#include "runtime/system/ledger.h"
 
 #include <freetype/freetype.h>
 #include <freetype/ftoutln.h>
@@ -21,9 +21,12 @@ struct Fonts {
     FT_Library library; // NULL until a font is added
     FontCatalog *catalog;
     Map by_file;
+    Ledger *ledger;
 };
 
 Fonts *fonts_create(void) { return mem_zeroed(1, sizeof(Fonts)); }
+
+void fonts_use_ledger(Fonts *fonts, Ledger *ledger) { fonts->ledger = ledger; }
 
 static void font_destroy(Font *font) {
     if (font->face) FT_Done_Face(font->face);
@@ -95,7 +98,7 @@ static Font *fallback_for(Fonts *fonts, const Font *font, uint32_t code) {
     Font *opened = fonts_opened(fonts, file);
     if (opened) return opened;
     size_t length;
-    char *bytes = file_read(file.path, LARGEST_FILE, &length);
+    char *bytes = ledger_read(fonts->ledger, file.path, LARGEST_FILE, &length);
     return bytes ? fonts_add(fonts, file, bytes, length) : NULL;
 }
 

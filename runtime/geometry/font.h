@@ -14,6 +14,9 @@ typedef struct {
 } Glyph;
 
 Fonts *fonts_create(void);
+// Borrows a record in which to note the fonts that are read for characters that another lacks.
+struct Ledger;
+void fonts_use_ledger(Fonts *fonts, struct Ledger *ledger);
 void fonts_destroy(Fonts *fonts);
 
 // See font_catalog_find.

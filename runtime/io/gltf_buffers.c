@@ -3,6 +3,7 @@
 #include "lang/base/hash.h"
 #include "runtime/io/companion.h"
 #include "runtime/system/file.h"
+#include "runtime/system/ledger.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -125,6 +126,7 @@ static uint8_t *read_buffer_file(GltfObject buffer, const char *path, size_t *le
     }
     if (!bytes) gltf_problem(buffer, "`%s`: %s", path, strerror(errno));
     ModelReading *reading = buffer.gltf->reading;
+    ledger_note(reading->ledger, path, bytes, bytes ? *length : 0);
     if (bytes) reading->buffers_digest = hash_bytes(reading->buffers_digest, bytes, *length);
     return (uint8_t *)bytes;
 }

@@ -125,6 +125,7 @@ typedef struct {
     Text warnings;            // a clause on each line, about what was read but is doubtful
     uint64_t buffers_digest;  // of the other files that its shapes and motions came from
     double refused_triangles; // not 0 if the problem is that there are more than most_triangles
+    struct Ledger *ledger;    // given, optional: notes the other files that are read or looked for
 } ModelReading;
 
 // Tells the format from the content, and failing that from the name. After success every index is in range and every

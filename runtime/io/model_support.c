@@ -3,6 +3,8 @@
 #include "lang/base/hash.h"
 #include "runtime/io/companion.h"
 #include "runtime/math/srgb.h"
+#include "runtime/system/ledger.h"
+#include "runtime/system/path.h"
 
 uint32_t welder_number(Welder *welder, VertexKey key) {
     for (uint64_t hash = hash_mix(key.words[2], (uint64_t)key.words[1] << 32 | key.words[0]);; hash++) {
@@ -65,9 +67,17 @@ float brightest(Float3 color) { return fmaxf(color.x, fmaxf(color.y, color.z)); 
 // Exporters write 0.5 for an ordinary sheen.
 float phong_specular(Float3 color) { return unit_clamp(2 * brightest(color)); }
 
+void model_note_missing(ModelReading *reading, const char *naming_file, const char *written) {
+    char *relative = path_beside(naming_file, written), *path = companion_path(reading->path, relative);
+    ledger_note_path(reading->ledger, path);
+    free(path);
+    free(relative);
+}
+
 ModelMap model_file_map(ModelReading *reading, const char *naming_file, const char *written) {
     char *path = companion_find(reading->path, naming_file, written);
     if (!path) {
+        model_note_missing(reading, naming_file, written);
         model_warning(reading, "its texture \"%.200s\" is missing", written);
         return (ModelMap){0};
     }

@@ -46,3 +46,5 @@ float unit_clamp(float value);
 
 // A map of the image that companion_find finds. If there is none, it warns and the map is unused.
 ModelMap model_file_map(ModelReading *reading, const char *naming_file, const char *written);
+// Notes that a file named in `naming_file` was not found, so that its arrival counts as a change.
+void model_note_missing(ModelReading *reading, const char *naming_file, const char *written);

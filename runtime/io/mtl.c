@@ -2,7 +2,7 @@
 
 #include "lang/base/hash.h"
 #include "runtime/io/companion.h"
-#include "runtime/system/file.h"
+#include "runtime/system/ledger.h"
 #include "runtime/system/path.h"
 
 #include <errno.h>
@@ -165,7 +165,8 @@ static bool read_statements(Mtl *mtl, Map *indexes) {
 
 static bool read_file(ModelReading *reading, const char *path, Map *indexes) {
     size_t length = 0;
-    char *full_path = path_beside(reading->path, path), *bytes = file_read(full_path, MOST_MTL_BYTES, &length);
+    char *full_path = path_beside(reading->path, path),
+         *bytes = ledger_read(reading->ledger, full_path, MOST_MTL_BYTES, &length);
     if (!bytes) model_problem(reading, "its materials, \"%s\", cannot be read: %s", path, strerror(errno));
     free(full_path);
     if (!bytes) return false;
@@ -195,6 +196,7 @@ bool read_mtl(ModelReading *reading, Word names, Map *indexes, bool *is_complete
         if (path) {
             ok = read_file(reading, path, indexes);
         } else {
+            model_note_missing(reading, "", written);
             model_warning(reading, "its materials, \"%.200s\", are missing", written);
             *is_complete = false;
         }

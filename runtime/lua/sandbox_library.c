@@ -1,5 +1,6 @@
 // Takes out of Lua's standard library what reaches outside, differs between runs, or escapes the limits.
 #include "runtime/lua/sandbox_state.h"
+#include "runtime/system/ledger.h"
 
 #include <string.h>
 
@@ -19,6 +20,23 @@ static void wrap(lua_State *lua, const char *library, const char *name, lua_CFun
 static int forward(lua_State *lua) { return lua_tocfunction(lua, lua_upvalueindex(1))(lua); }
 
 // What needs trust
+
+static int note_file(lua_State *lua) {
+    if (lua_type(lua, 1) == LUA_TSTRING) ledger_note_path(sandbox_of(lua)->host->ledger, lua_tostring(lua, 1));
+    return forward(lua);
+}
+
+static int note_file_if_read(lua_State *lua) {
+    return *luaL_optstring(lua, 2, "r") == 'r' ? note_file(lua) : forward(lua);
+}
+
+static void note_files(lua_State *lua) {
+    wrap(lua, "io", "open", note_file_if_read);
+    wrap(lua, "io", "lines", note_file);
+    wrap(lua, "io", "input", note_file);
+    wrap(lua, "_G", "dofile", note_file);
+    wrap(lua, "_G", "loadfile", note_file);
+}
 
 int sandbox_refuse(lua_State *lua, const char *what) {
     return luaL_error(lua, "%s is outside the sandbox: run with `--trust` to allow it", what);
@@ -275,7 +293,10 @@ void sandbox_open_library(lua_State *lua) {
     };
     for (size_t i = 0; i < COUNT_OF(WRAPPERS); i++)
         wrap(lua, WRAPPERS[i].library, WRAPPERS[i].name, WRAPPERS[i].wrapper);
-    if (sandbox_of(lua)->host->trust) return;
+    if (sandbox_of(lua)->host->trust) {
+        note_files(lua);
+        return;
+    }
 
     static const char *const LIBRARIES[] = {"io", "os", "debug", "package"};
     for (size_t i = 0; i < COUNT_OF(LIBRARIES); i++) forbid_library(lua, LIBRARIES[i]);

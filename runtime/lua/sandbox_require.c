@@ -1,6 +1,6 @@
 // Reads Lua files, and decides which of them `require` may have.
 #include "runtime/lua/sandbox_state.h"
-#include "runtime/system/file.h"
+#include "runtime/system/ledger.h"
 #include "runtime/system/path.h"
 #include "runtime/vm/files.h"
 
@@ -51,7 +51,7 @@ static const Source *read_module(Sandbox *sandbox, const char *path) {
     const Source *source = sandbox->is_worker ? latest(sandbox->host->sources, path) : NULL;
     if (source) return source;
     size_t length;
-    char *bytes = file_read(path, (size_t)sandbox->host->limits->most[LIMIT_SOURCE], &length);
+    char *bytes = ledger_read(sandbox->host->ledger, path, (size_t)sandbox->host->limits->most[LIMIT_SOURCE], &length);
     if (!bytes) return NULL;
     source = keep(sandbox->is_worker ? &sandbox->own_sources : sandbox->host->sources, path, bytes, length);
     free(bytes);
@@ -95,7 +95,11 @@ static Finding find_in(const Sandbox *sandbox, const char *folder, int folder_le
     for (size_t i = 0; i < COUNT_OF(ENDINGS); i++) {
         struct stat file;
         int length = snprintf(module->path, PATH_MAX, "%.*s%s%s", folder_length, folder, stem, ENDINGS[i]);
-        if (length >= PATH_MAX || !realpath(module->path, module->real_path)) continue;
+        if (length >= PATH_MAX) continue;
+        if (!realpath(module->path, module->real_path)) {
+            ledger_note(sandbox->host->ledger, module->path, NULL, 0);
+            continue;
+        }
         if (!is_allowed(sandbox, module->real_path)) return MODULE_OUTSIDE;
         if (stat(module->real_path, &file) == 0 && S_ISREG(file.st_mode)) return MODULE_FOUND;
     }
@@ -114,8 +118,8 @@ static Finding find_module(const Sandbox *sandbox, const char *asker, const char
     return finding;
 }
 
-// A `require` inside a function may first run after a simulation's digest is taken, so what is named in quotes is read
-// beforehand.
+// A `require` inside a function may first run on a worker. What is named in quotes is read beforehand, so that all the
+// workers run the same text.
 static void read_ahead(Sandbox *sandbox, const Source *source) {
     for (const char *text = source->text; (text = strstr(text, "require"));) {
         text += strlen("require");
@@ -203,6 +207,7 @@ static int require(lua_State *lua) {
         lua_pushvalue(lua, LUAS_REQUIRE);
         lua_pushvalue(lua, 1);
         lua_call(lua, 1, 2);
+        if (lua_type(lua, -1) == LUA_TSTRING) ledger_note_path(sandbox->host->ledger, lua_tostring(lua, -1));
         return 2;
     }
     if (finding == MODULE_OUTSIDE) return sandbox_refuse(lua, lua_pushfstring(lua, "the module `%s`", name));

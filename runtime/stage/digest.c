@@ -3,6 +3,7 @@
 #include "lang/base/hash.h"
 #include "runtime/scene/property.h"
 #include "runtime/signal/digest.h"
+#include "runtime/stage/studio.h"
 #include "runtime/stage/text_node.h"
 #include "runtime/system/usage.h"
 #include "runtime/vm/collections.h"
@@ -43,6 +44,7 @@ static uint64_t script_digest(const Vm *vm) {
 static uint64_t digest_opaque(Digester *digester, const Opaque *opaque) {
     if (opaque->class->digest) return add_text(opaque->class->digest(opaque), opaque->class->name);
     const Vm *vm = digester->vm;
+    if (vm->host.studio) cache_expect_code(vm->host.studio->cache);
     if (vm->script_opaques && opaque->serial >= vm->script_opaques) return unique_digest();
     if (!digester->script) digester->script = script_digest(vm);
     return hash_mix(digester->script, opaque->serial);

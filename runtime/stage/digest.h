@@ -2,7 +2,8 @@
 // every run, and they differ wherever the results might.
 //
 // A signal counts by its structure, and a model, an image or a font by what was read. What cannot be looked into, such
-// as a function, stands for every source, `-D` value and file that the script has loaded.
+// as a function, stands for every source, `-D` value and file that the script has loaded. The files that it
+// opens later are left to the cache: see cache_expect_code.
 #pragma once
 
 #include "runtime/vm/vm.h"

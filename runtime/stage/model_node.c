@@ -98,6 +98,7 @@ static ModelFile *model_file_read(Vm *vm, const char *path, Span span) {
     char *bytes = vm_file_read(vm, path, span, &reading.length);
     if (!bytes) return NULL;
     reading.bytes = bytes;
+    reading.ledger = vm->host.ledger;
     ModelFile *file = NULL;
     if (model_read(&reading)) {
         vm->files_digest = hash_mix(vm->files_digest, reading.buffers_digest);

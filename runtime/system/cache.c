@@ -4,6 +4,7 @@
 #include "lang/base/text.h"
 #include "runtime/system/build_id.h"
 #include "runtime/system/file.h"
+#include "runtime/system/ledger.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -25,10 +26,13 @@ struct Cache {
     double listed_bytes, added_bytes; // in the folder when it was last listed, and written since
     struct timespec opened;
     int trouble;
+    Ledger *ledger;
+    bool expects_code;
 };
 
+// The data follow it, and then the list of files.
 typedef struct {
-    uint64_t build, key, length, checksum;
+    uint64_t build, key, length, list_length, checksum;
 } Header;
 
 typedef struct {
@@ -67,6 +71,12 @@ void cache_destroy(Cache *cache) {
 const char *cache_folder(const Cache *cache) { return cache ? cache->folder : NULL; }
 
 int cache_trouble(const Cache *cache) { return cache ? cache->trouble : 0; }
+
+void cache_use_ledger(Cache *cache, Ledger *ledger) { cache->ledger = ledger; }
+
+void cache_expect_code(Cache *cache) {
+    if (cache) cache->expects_code = true;
+}
 
 // Four hashes side by side, which the processor overlaps.
 static uint64_t checksum(const unsigned char *bytes, size_t length) {
@@ -108,10 +118,14 @@ static bool read_entry(const Cache *cache, int descriptor, uint64_t key, Bytes *
     Header header;
     if (fstat(descriptor, &status) != 0 || !read_exactly(descriptor, &header, sizeof header)) return false;
     if (header.build != cache->build || header.key != key || !S_ISREG(status.st_mode)) return false;
-    if (header.length != (uint64_t)status.st_size - sizeof header) return false;
-    array_reserve(out, header.length + 1);
-    if (!read_exactly(descriptor, out->items, header.length)) return false;
-    if (checksum(out->items, header.length) != header.checksum) return false;
+    uint64_t size = (uint64_t)status.st_size - sizeof header;
+    if (header.length > size || header.list_length != size - header.length) return false;
+    array_reserve(out, size + 1);
+    if (!read_exactly(descriptor, out->items, size)) return false;
+    out->items[size] = '\0';
+    const char *list = (const char *)out->items + header.length;
+    if (hash_bytes(checksum(out->items, header.length), list, header.list_length) != header.checksum) return false;
+    if (!ledger_adopt(cache->ledger, list)) return false;
     out->count = header.length;
     return true;
 }
@@ -178,18 +192,18 @@ static void make_room(Cache *cache, double needed) {
     closedir(folder);
 }
 
-static bool write_entry(const char *path, const Header *header, const void *data) {
+static bool write_entry(const char *path, const Header *header, const void *data, const char *list) {
     AtomicFile file;
     if (!atomic_open(&file, path)) return false;
     fwrite(header, sizeof *header, 1, file.stream);
     if (header->length) fwrite(data, 1, header->length, file.stream);
+    fputs(list, file.stream);
     if (fflush(file.stream) == 0) mark_used(fileno(file.stream));
     return atomic_commit(&file);
 }
 
-bool cache_put(Cache *cache, uint64_t key, const void *data, size_t length) {
-    if (!cache || cache->is_unwritable) return false;
-    double bytes = on_disk(sizeof(Header) + length);
+static bool put(Cache *cache, uint64_t key, const void *data, size_t length, const Text *list) {
+    double bytes = on_disk(sizeof(Header) + length + list->length);
     if (!cache->folder || bytes > cache->most_bytes) {
         cache->trouble = cache->folder ? EFBIG : ENOENT;
         return false;
@@ -198,7 +212,9 @@ bool cache_put(Cache *cache, uint64_t key, const void *data, size_t length) {
         cache->listed_bytes + cache->added_bytes + bytes > cache->most_bytes)
         make_room(cache, bytes);
     Text path = path_of(cache, key);
-    bool kept = write_entry(text_chars(&path), &(Header){cache->build, key, length, checksum(data, length)}, data);
+    uint64_t sum = hash_bytes(checksum(data, length), text_chars(list), list->length);
+    Header header = {cache->build, key, length, list->length, sum};
+    bool kept = write_entry(text_chars(&path), &header, data, text_chars(list));
     if (kept) {
         cache->added_bytes += bytes;
     } else {
@@ -207,5 +223,14 @@ bool cache_put(Cache *cache, uint64_t key, const void *data, size_t length) {
         cache->is_unwritable = errno == ENOSPC || errno == EDQUOT || errno == EROFS;
     }
     text_free(&path);
+    return kept;
+}
+
+bool cache_put(Cache *cache, uint64_t key, const void *data, size_t length) {
+    if (!cache || cache->is_unwritable) return false;
+    Text list = {0};
+    if (cache->expects_code) ledger_list(cache->ledger, &list);
+    bool kept = put(cache, key, data, length, &list);
+    text_free(&list);
     return kept;
 }

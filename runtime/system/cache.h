@@ -10,6 +10,7 @@
 
 typedef ARRAY(unsigned char) Bytes;
 typedef struct Cache Cache;
+struct Ledger;
 
 // $XDG_CACHE_HOME/anim or else ~/.cache/anim, for free(). NULL if the environment names neither.
 char *cache_default_folder(void);
@@ -20,7 +21,13 @@ void cache_destroy(Cache *cache);
 // NULL if there is none.
 const char *cache_folder(const Cache *cache);
 
-// Replaces the contents of `out`. False if the entry is missing or damaged.
+// Borrows the record of the files that this run reads.
+void cache_use_ledger(Cache *cache, struct Ledger *ledger);
+// Says that results may come from code, which can read files that no key tells of. From now on an entry lists the
+// files that have been read, and is found only while they are as they were; finding it counts as reading them.
+void cache_expect_code(Cache *cache);
+
+// Replaces the contents of `out`. False if the entry is missing, damaged or stale.
 bool cache_get(Cache *cache, uint64_t key, Bytes *out);
 // False if it was not kept.
 bool cache_put(Cache *cache, uint64_t key, const void *data, size_t length);

@@ -142,18 +142,29 @@ static bool scan_input(const Ledger *ledger, const char **text, Input *input) {
     return true;
 }
 
-bool ledger_holds(Ledger *ledger, const char *list, bool adopts) {
+static bool has_noted(Ledger *ledger, const Input *input) {
+    pthread_mutex_lock(&ledger->lock);
+    bool found = map_find(&ledger->listed, hash_bytes(input->digest, input->path, strlen(input->path))) != NULL;
+    pthread_mutex_unlock(&ledger->lock);
+    return found;
+}
+
+static bool compare(Ledger *ledger, const char *list, bool adopts) {
     ARRAY(Input) found = {0};
     bool hold = true;
     for (Input input; hold && *list;) {
         hold = scan_input(ledger, &list, &input);
         if (hold) array_push(&found, input);
-        hold = hold && digest_on_disk(ledger, input.path) == input.digest;
+        hold = hold && ((adopts && has_noted(ledger, &input)) || digest_on_disk(ledger, input.path) == input.digest);
     }
     for (size_t i = 0; i < found.count; i++) {
-        if (hold && adopts && ledger) note_digest(ledger, found.items[i].path, found.items[i].digest);
+        if (hold && adopts) note_digest(ledger, found.items[i].path, found.items[i].digest);
         free(found.items[i].path);
     }
     array_free(&found);
     return hold;
 }
+
+bool ledger_holds(Ledger *ledger, const char *list) { return compare(ledger, list, false); }
+
+bool ledger_adopt(Ledger *ledger, const char *list) { return compare(ledger, list, ledger != NULL); }

@@ -12,7 +12,7 @@ typedef struct Ledger Ledger;
 Ledger *ledger_create(void);
 void ledger_destroy(Ledger *ledger);
 // Paths below the folder of this script are listed without it, so that a list holds wherever the project is moved to.
-// Must come before any other use.
+// Only while no other thread uses the record.
 void ledger_set_script(Ledger *ledger, const char *script);
 // The part of a path that is listed.
 const char *ledger_shorten(const Ledger *ledger, const char *path);
@@ -27,8 +27,11 @@ char *ledger_read(Ledger *ledger, const char *path, size_t most, size_t *length)
 // Appends a line for each file that has been noted.
 void ledger_list(Ledger *ledger, Text *out);
 // Whether every file in such a list is as it was then; false too if the text is not a list. Each file is looked at
-// once in the life of the record. If `adopts` and they all are, they are noted as though this run had read them.
-bool ledger_holds(Ledger *ledger, const char *list, bool adopts);
+// once in the life of the record.
+bool ledger_holds(Ledger *ledger, const char *list);
+// The same, for a run that will use what was made from the files: if the list holds, they are noted as read. A file
+// also counts as unchanged if this run has read it so.
+bool ledger_adopt(Ledger *ledger, const char *list);
 
 // Of the contents of an ordinary file; 0 if there is none that can be read.
 uint64_t file_digest(const char *path);
