@@ -2,7 +2,9 @@
 
 import json
 import os
+import random
 import shutil
+import subprocess
 import sys
 import unittest
 
@@ -48,6 +50,17 @@ class Farm(farm_support.FarmTest):
             self.assertIn(part, render)
         self.assertIn("--finish", finish)
         self.assertEqual(self.files(), before)
+
+    def test_a_shell_reads_any_text_back(self):
+        chance = random.Random(1)
+        letters = "'\"\\$`(){}[]*?~#!&|;<>=%, \t\r\naé"
+        words = ["-J", *("".join(chance.choices(letters, k=chance.randrange(8))) for _ in range(300))]
+        with open(self.folder / "scripts", "wb") as scripts:
+            self.farm("shot.anim", "--dry-run", "--", *words, stdout=scripts)
+        quoted = self.read("scripts").split(b" --finish -- ")[1]
+        heard = subprocess.run([b"/bin/sh", b"-c", b"printf '%s\\0' " + quoted], cwd=self.folder, capture_output=True)
+        self.assertEqual(heard.stdout.decode().split("\0")[:-1], words)
+        self.assertNotIn(b"\r\n", quoted)
 
     def test_jobs_are_chained_and_get_the_options(self):
         self.env["LOSE"] = "all"

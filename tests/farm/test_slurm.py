@@ -1,15 +1,13 @@
 """`anim farm` on the real Slurm that one_node.py starts: `make test-farm`."""
 
 import os
+import unittest
 
 import farm_support
 
 
+@unittest.skipUnless("ANIM_TEST_SLURM" in os.environ, "these jobs are not for your own cluster")
 class RealSlurm(farm_support.FarmTest):
-    def setUp(self):
-        self.assertIn("ANIM_TEST_SLURM", os.environ, "run `make test-farm`: these jobs are not for your own cluster")
-        super().setUp()
-
     def test_frames_are_those_of_a_local_run(self):
         self.folder /= "a 5%j 'folder'"
         self.write("shot.anim", farm_support.SHOT)
