@@ -1,6 +1,6 @@
 # make            builds build/anim, and installs nothing
 # make deps       installs the packages that are missing (Debian and Ubuntu)
-# make demo       renders the robot arm into build/demo/, as a video too if ffmpeg is there
+# make demo       renders the robot arm into build/demo/, and build/demo.mp4 if there is an ffmpeg
 # make test       runs the tests; ONLY="word ..." picks some by name
 # make test-editors  tests the editors' support with Vim, Neovim, Emacs and Node.js
 # make test-farm  tests `anim farm` on a real Slurm of one node; needs root
@@ -175,6 +175,10 @@ generated: $(BUILD)/anim
 demo: deps
 	@$(MAKE) all
 	$(BUILD)/anim render examples/robot_arm.anim -o '$(BUILD)/demo/####.png'
+ifneq ($(call has_program,ffmpeg),)
+	@ln -sfn demo $(BUILD)/demo.mp4.frames # where --resume looks for the frames, so none is rendered twice
+	$(BUILD)/anim render examples/robot_arm.anim -o $(BUILD)/demo.mp4 --resume
+endif
 
 clean:
 	rm -rf $(BUILD)

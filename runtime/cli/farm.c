@@ -52,12 +52,7 @@ static bool check_usage(const Options *options, Diags *diags) {
 static Pattern choose_pattern(const Farm *farm, const Film *film) {
     const Options *options = farm->options;
     if (!options->output) return pattern_default(options->operands.items[0], film->duration > 0);
-    if (!farm->video) return pattern_parse(options->output);
-    Text text = {0};
-    text_format(&text, "%s.frames/####.png", farm->video);
-    Pattern pattern = pattern_parse(text.chars);
-    text_free(&text);
-    return pattern;
+    return farm->video ? video_frames_pattern(farm->video) : pattern_parse(options->output);
 }
 
 static bool lay_out(Farm *farm) {

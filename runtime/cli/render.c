@@ -94,10 +94,14 @@ static bool check_stats_path(Job *job) {
     const char *path = job->options->stats;
     Diags *diags = &job->session->diags;
     if (!path) return true;
-    if (loader_has_read(&job->session->loader, path) || strcmp(path, job->pattern.text) == 0)
+    if (loader_has_read(&job->session->loader, path) || strcmp(path, job->pattern.text) == 0 ||
+        (job->options->output && strcmp(path, job->options->output) == 0))
         return diag_error(diags, (Span){0}, "`--stats` would overwrite `%s`", path);
     return save_check(path, diags);
 }
+
+// A video that may take several runs is made from frame files.
+static bool keeps_video_frames(const Options *options) { return options->resume && video_is_named(options->output); }
 
 static bool open_output(Job *job) {
     const Options *options = job->options;
@@ -108,6 +112,11 @@ static bool open_output(Job *job) {
         diag_error(&job->session->diags, (Span){0}, "`--shard` cannot write a part of the video `%s`",
                    job->pattern.text);
         return diag_hint(&job->session->diags, "render numbered frames, or let `anim farm` make the video");
+    }
+    if (keeps_video_frames(options)) {
+        if (!video_check(options->output, job->film, &job->session->diags)) return false;
+        pattern_free(&job->pattern);
+        job->pattern = video_frames_pattern(options->output);
     }
     bool overlap = pool_size(job->session->pool) > 1;
     job->output = output_create(&job->pattern, &job->frames, job->film, overlap, &job->session->diags);
@@ -200,6 +209,17 @@ static bool render_frames(Job *job) {
     return output_finish(job->output);
 }
 
+// The video then replaces the frames as the job's result.
+static bool encode_kept_frames(Job *job) {
+    if (!keeps_video_frames(job->options)) return true;
+    const char *path = job->options->output;
+    atomic_sweep_beside(path);
+    bool done = video_encode_files(path, &job->pattern, &job->frames, job->film, &job->session->diags);
+    pattern_free(&job->pattern);
+    job->pattern = pattern_parse(path);
+    return done;
+}
+
 static bool encode_stats(const void *content, FILE *stream) {
     const Stats *stats = content;
     return fprintf(stream,
@@ -234,7 +254,7 @@ bool render_session(Session *session, const Options *options) {
     // When standard output carries a file, nothing else may get into it.
     bool piping = save_is_standard_output(options->output) || save_is_standard_output(options->stats);
     if (piping) job.session->printed = stderr;
-    bool done = prepare(&job) && render_frames(&job) && write_stats(&job);
+    bool done = prepare(&job) && render_frames(&job) && encode_kept_frames(&job) && write_stats(&job);
     if (done && !piping) print_result(&job);
 
     if (job.renderer) renderer_destroy(job.renderer);

@@ -196,6 +196,14 @@ void video_destroy(Video *video) {
     free(video);
 }
 
+Pattern video_frames_pattern(const char *path) {
+    Text text = {0};
+    text_format(&text, "%s.frames/####.png", path);
+    Pattern pattern = pattern_parse(text.chars);
+    text_free(&text);
+    return pattern;
+}
+
 static bool add_file(Video *video, const char *path, const Film *film, Diags *diags) {
     FILE *stream = fopen(path, "rb");
     if (!stream) return diag_error(diags, (Span){0}, "cannot read `%s`: %s", path, strerror(errno));

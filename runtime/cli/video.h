@@ -26,5 +26,7 @@ bool video_finish(Video *video, Diags *diags);
 // Leaves nothing of a video that was not finished.
 void video_destroy(Video *video);
 
+// Where the frames of a video are kept when it is made in several runs: PATH.frames/####.png.
+Pattern video_frames_pattern(const char *path);
 // Makes a video of exactly these frames, from the film's PNG files at the pattern.
 bool video_encode_files(const char *path, const Pattern *pattern, const Frames *frames, const Film *film, Diags *diags);

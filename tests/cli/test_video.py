@@ -82,6 +82,13 @@ class Pictures(VideoTest):
         self.assertEqual(self.files(), [name, "a.anim"])
         self.assertEqual(len(self.gif_delays(name)), 1)
 
+    def test_shards_and_resume_give_the_video_of_one_run(self):
+        self.anim(self.write("a.anim", CLOCK), "-o", "whole.gif", "-D", "length=0.5")
+        self.anim("a.anim", "-o", "#.gif.frames/####.png", "--shard", "0/2", "-D", "rate=16")  # stale, and too many
+        self.anim("a.anim", "-o", "#.gif.frames/####.png", "--shard", "1/2", "-D", "length=0.5")
+        done = self.anim("a.anim", "-o", "#.gif", "--resume", "-D", "length=0.5")
+        self.assertEqual((done.stdout, self.read("#.gif")), ("#.gif (4 frames, 2 kept)\n", self.read("whole.gif")))
+
 
 class Faults(VideoTest):
     def test_what_is_missing_is_found_before_rendering(self):
