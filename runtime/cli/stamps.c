@@ -24,10 +24,13 @@ struct Stamps {
 
 static uint64_t add_text(uint64_t digest, const char *text) { return hash_bytes(digest, text, strlen(text)); }
 
-// An import's place counts, because the files that it names are found from there.
+// An import's place counts, because the files that it names are found from there. What Lua requires is left to
+// the ledger: a simulation that comes from the cache does not load it.
 static uint64_t add_sources(uint64_t digest, const Session *session) {
     for (size_t i = 0; i < session->sources.files.count; i++) {
         const Source *source = session->sources.files.items[i];
+        bool is_lua = strcmp(path_extension(source->path), ".lua") == 0;
+        if (is_lua && !loader_has_read(&session->loader, source->path)) continue;
         if (i > 0) digest = add_text(digest, ledger_shorten(session->ledger, source->path));
         digest = hash_bytes(digest, source->text, source->length);
     }
@@ -41,7 +44,7 @@ static uint64_t add_overrides(uint64_t digest, const Options *options) {
     for (size_t i = 0; i < options->overrides.count; i++) {
         const Override *override = &options->overrides.items[i];
         sum += add_text(add_text(0, override->name), override->value);
-        may_name_a_file |= strchr(override->value, '"') || access(override->value, F_OK) == 0;
+        may_name_a_file |= strpbrk(override->value, "\"/") || access(override->value, F_OK) == 0;
     }
     char *folder = may_name_a_file ? realpath(".", NULL) : NULL;
     digest = add_text(hash_mix(digest, sum), folder ? folder : "");

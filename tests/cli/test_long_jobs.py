@@ -112,7 +112,7 @@ class Resume(JobTest):
         self.assertEqual(self.resume(), EVERY)
 
     def test_files_that_lua_reads(self):
-        self.write("shot.anim", 'import "ext.lua"\n' + FILM + "per_frame(fn(t) { Sphere { radius: ext.size() } })")
+        self.write("shot.anim", 'import "ext.lua" as ext\n' + FILM + "per_frame(fn(t) { Box { size: ext.size() } })")
         for code, flags in (('require("da" .. "ta")', []), ('#io.open("data.lua"):read("a")', ["--trust"]),
                             ('#io.lines("data.lua")()', ["--trust"]), ('dofile("data.lua")', ["--trust"])):
             self.write("ext.lua", f"return {{ size = function() return {code} end }}")
@@ -120,7 +120,7 @@ class Resume(JobTest):
             self.assertFollows("data.lua", "return 1.5", *flags)
 
     def test_a_stamp_too_large_for_an_attribute(self):
-        self.write("shot.anim", 'import "ext.lua"\n' + SHOT)
+        self.write("shot.anim", 'import "ext.lua" as ext\n' + SHOT)
         self.write("ext.lua", 'for i = 1, 200 do pcall(require, ("m"):rep(200) .. i) end return {}')
         self.assertFollows("m" * 200 + "7.lua", "return 1")
         self.assertIn("f/.0.png.stamp", self.files())
@@ -151,7 +151,7 @@ class LateFilesInSimulations(JobTest):
 
     def test_computed_require(self):
         self.write("ext.lua", 'return { push = function(t) return t > 0.5 and require("ga" .. "in") or 0 end }')
-        self.assertSimulatesAgain('import "ext.lua"\n' + self.pushed_by("(ext.push(@age), 0, 0)") + self.PRINT,
+        self.assertSimulatesAgain('import "ext.lua" as ext\n' + self.pushed_by("(ext.push(@age), 0, 0)") + self.PRINT,
                                   "gain.lua", ("return 1", "return 2"))
 
     def test_frames_from_a_baked_simulation_depend_on_its_files(self):
