@@ -34,7 +34,7 @@ class FigureTest(support.AnimTest):
 
 class Plot(FigureTest):
     def plot(self, *words):
-        return self.draw("plot", SIGNALS, *words, "--size", "480x300")
+        return self.draw("plot", SIGNALS, *words, "--size", "400x250")
 
     def corner(self, *words):
         """How far along the curve it first reaches its top."""
@@ -56,17 +56,19 @@ class Plot(FigureTest):
 
     def test_components_and_items_have_their_own_curves(self):
         for words, colors in ((["(time + 4, rise + 2, -time)"], (X_RED, GREEN, BLUE)),
-                              (["[time + 2, rise]"], (BLUE, ORANGE)),
-                              (["rise", "-time"], (BLUE, ORANGE)),
+                              (["[time + 2, rise]", "-time"], (BLUE, ORANGE, GREEN)),
                               (["rotate_x(20 * time)"], (W_PURPLE, X_RED))):
             image = self.plot(*words)
-            curves = [places(image, color, 40, top=65) for color in colors]
-            self.assertGreater(min(map(len, curves)), 100, words)
+            curves = [places(image, color, 40, top=54) for color in colors]
+            self.assertGreater(min(map(len, curves)), 60, words)  # far more than a line of the legend
             heights = [max(curve)[1] for curve in curves]
             self.assertEqual(heights, sorted(heights), words)
 
     def test_title_replaces_the_expression(self):
-        self.assertEqual(self.plot("time").rows, self.plot("1 * time", "--title", "time").rows)
+        long = "time" + " + 0 * time" * 9
+        image = self.plot(long)
+        self.assertEqual(image.rows, self.plot("time", "--title", long).rows)
+        self.assertEqual({row[-1] for row in image.rows}, {WHITE})
 
     def test_mistakes(self):
         self.write("shot.anim", SIGNALS)
