@@ -37,6 +37,7 @@ PACKAGES := \
     build:fonts-dejavu-core:DejaVuSans.ttf \
     build:libassimp-dev:assimp/cimport.h \
     build:libedit-dev:histedit.h \
+    build:libmicrohttpd-dev:microhttpd.h \
     build:libode-dev:ode/ode.h \
     build:liblua5.4-dev:lua5.4.pc \
     test:libcmocka-dev:cmocka.h \

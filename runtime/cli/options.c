@@ -73,6 +73,8 @@ static bool flag_threads(Options *options, const Use *use) {
     return count_value(use, 0, MOST_THREADS, &options->threads);
 }
 
+static bool flag_port(Options *options, const Use *use) { return count_value(use, 0, UINT16_MAX, &options->port); }
+
 static bool flag_frames(Options *options, const Use *use) {
     return frames_parse(&options->frames, use->value) || bad_value(use, "frames and rising ranges, such as 0-47,60");
 }

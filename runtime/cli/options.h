@@ -16,6 +16,7 @@ typedef enum {
     FLAGS_FARM = 1 << 12,
     FLAGS_PLOT = 1 << 14,
     FLAGS_SHEET = 1 << 15,
+    FLAGS_PREVIEW = 1 << 13,
 } FlagGroup;
 
 typedef struct {
@@ -43,6 +44,7 @@ typedef struct {
     Limits limits;             // the defaults, with any changes
     ARRAY(Override) overrides; // the names are owned
     int threads;
+    int port;
     bool trust;
     bool check;
 

@@ -40,3 +40,58 @@
 // POST /camera  {"position": [0, 2, 7], "target": [0, 1, 0], "fov": 40}
 //     Looks from there with +Y up; `fov` and `ortho` are optional. {} goes back to the script's camera.
 #pragma once
+
+#include "runtime/cli/preview_cache.h"
+#include "runtime/cli/preview_worker.h"
+
+typedef struct {
+    char *path;
+    uint64_t stamp; // preview_file_stamp, from just before it was read
+} Watched;
+
+// All that the server knows. It has one thread and runs no script, so it always answers.
+typedef struct {
+    const Options *options;
+    int version, run, scene;
+    json_t *script;   // "film" and "params" from the last good run
+    json_t *settings; // for each param that the page has set, its "value", "code" and "default"
+    json_t *curves, *warnings, *error;
+    ARRAY(Watched) watched;
+    double next_look; // at those files, by clock_seconds
+    bool has_seen_save;
+
+    int frame;
+    bool is_playing, is_orbiting;
+    ARRAY(int) ghosts;
+    Viewpoint orbit;
+    PictureCache cache;
+    ARRAY(int) failed_frames; // of this run
+
+    PreviewWorker worker;
+    bool is_ready, awaits_curves; // the worker has run the script; it has yet to give the curves
+    bool is_cancelled;
+    PreviewJob job; // what it is doing
+} Preview;
+
+// preview_state.c
+
+void preview_open(Preview *preview, const Options *options);
+void preview_close(Preview *preview);
+// Hears the worker, looks for saves and hands out work. Never waits. Gives the seconds until it is next needed.
+double preview_advance(Preview *preview);
+json_t *preview_state(const Preview *preview);
+// Each takes a POST's object. It gives NULL, or else changes nothing and gives the reason.
+const char *preview_set_view(Preview *preview, json_t *request);
+const char *preview_set_params(Preview *preview, json_t *request);
+const char *preview_set_camera(Preview *preview, json_t *request);
+
+// preview_http.c
+
+typedef struct PreviewServer PreviewServer;
+
+// Listens on `port`, or on any free one if that is 0. NULL with an error if it cannot.
+PreviewServer *preview_server_create(Preview *preview, int port, Diags *diags);
+int preview_server_port(const PreviewServer *server);
+// Answers what it can, after waiting up to `seconds` for a request, the worker or a signal.
+void preview_server_serve(PreviewServer *server, double seconds);
+void preview_server_destroy(PreviewServer *server);
