@@ -11,9 +11,17 @@
 // A loop vectorises only if everything that it calls is inlined, however long.
 #define LANE_FUNCTION static inline __attribute__((always_inline))
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SANITISED
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define SANITISED
+#endif
+#endif
+
 // Compiles a static function once for each instruction set, for the loader to choose among. Clang 14 exports a symbol
 // for it, so its name must be unique in the program.
-#if defined(__x86_64__) && defined(__gnu_linux__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#if defined(__x86_64__) && defined(__gnu_linux__) && !defined(SANITISED)
 #define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define VECTORISED

@@ -45,7 +45,7 @@ def figures(bench: Bench) -> Iterator[Figure]:
                 change = {"range": {"start": top, "end": top}, "text": "\n"}
                 send(server.stdin, "textDocument/didChange", {"textDocument": document, "contentChanges": [change]})
             else:
-                send(server.stdin, "textDocument/didOpen", {"textDocument": {**document, "text": text}})
+                send(server.stdin, "textDocument/didOpen", {"textDocument": document | {"text": text}})
             found = receive(server.stdout)["params"]["diagnostics"]
             times.append(1000 * (time.perf_counter() - start))
             if [item["range"]["start"]["line"] for item in found] != [LINES + edit]:
