@@ -143,7 +143,7 @@ class LateFilesInSimulations(JobTest):
         return f"let world = Physics {{ gravity: (0, 0, 0), Particles {{ burst: 1, life: 9, force: {force} }} }}\n"
 
     STEP = 'let s = simulate(0, fn(s, t, dt) { if t > 0.5 { image("a.hdr", (0, 0)).x } else { 0 } })\n'
-    PRINT = "print(points(at(world, 1))[0].x)"
+    PRINT = "print(points(at(world, 4.5))[0].x)"
 
     def test_image_in_a_late_step(self):
         self.assertSimulatesAgain(self.STEP + self.pushed_by("(s(time), 0, 0)") + self.PRINT, "a.hdr",
@@ -155,7 +155,8 @@ class LateFilesInSimulations(JobTest):
                                   "gain.lua", ("return 1", "return 2"))
 
     def test_frames_from_a_baked_simulation_depend_on_its_files(self):
-        self.write("shot.anim", FILM + self.STEP + self.pushed_by("(s(time), 0, 0)") + "world")
+        film = "Film { size: (8, 6), samples: 1, duration: 5s, fps: 1 }\n"
+        self.write("shot.anim", film + self.STEP + self.pushed_by("(s(time), 0, 0)") + "world")
         self.write("a.hdr", hdr(32))
         self.anim("bake", "shot.anim")
         self.assertFollows("a.hdr", hdr(64))
