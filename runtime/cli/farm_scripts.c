@@ -49,12 +49,20 @@ void farm_command_line(Text *out, const FarmLayout *layout, bool finish) {
 static void add_preamble(Text *out, const FarmLayout *layout, FarmStep step) {
     const char *name = farm_step_name(step);
     text_format(out, "#!/bin/sh\n#SBATCH --job-name=anim-%s\n", name);
-    text_format(out, "#SBATCH --output=" FARM_LOGS "/%s-%s.log\n", name, step == FARM_RENDER ? "%A_%a" : "%j");
+    // Slurm takes a % or a backslash anywhere in a log's absolute path for a pattern. Such a job opens its own log.
+    bool opens_log = strpbrk(layout->folder, "%\\");
+    if (opens_log)
+        text_add(out, "#SBATCH --output=/dev/null\n");
+    else
+        text_format(out, "#SBATCH --output=" FARM_LOGS "/%s-%s.log\n", name, step == FARM_RENDER ? "%A_%a" : "%j");
     if (step == FARM_RENDER) text_format(out, "#SBATCH --array=0-%d\n", layout->shards - 1);
     if (layout->options->threads) text_format(out, "#SBATCH --cpus-per-task=%d\n", layout->options->threads);
     text_add(out, "set -e\ncd");
     shell_add_word(out, layout->folder);
     text_add(out, "\n");
+    if (opens_log)
+        text_format(out, "exec >\"" FARM_LOGS "/%s-%s.log\" 2>&1\n", name,
+                    step == FARM_RENDER ? "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID" : "$SLURM_JOB_ID");
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
         if (!value) continue;

@@ -28,7 +28,8 @@ for task in range(int(directives.get("array", "0-0")[2:]) + 1):
         continue
     with open(re.sub("%[jA]", str(job), directives["output"]).replace("%a", str(task)), "w") as log:
         subprocess.run(["/bin/sh", "-c", script], cwd="/", stdout=log, stderr=log,
-                       env={"PATH": os.environ["PATH"], "SLURM_ARRAY_TASK_ID": str(task), "SLURM_CPUS_ON_NODE": "1"})
+                       env={"PATH": os.environ["PATH"], "SLURM_ARRAY_TASK_ID": str(task), "SLURM_CPUS_ON_NODE": "1",
+                            "SLURM_JOB_ID": str(job), "SLURM_ARRAY_JOB_ID": str(job)})
 """
 
 

@@ -9,7 +9,7 @@ import farm_support
 @unittest.skipUnless("ANIM_TEST_SLURM" in os.environ, "these jobs are not for your own cluster")
 class RealSlurm(farm_support.FarmTest):
     def test_frames_are_those_of_a_local_run(self):
-        self.folder /= "a 5%j 'folder'"
+        self.folder /= "a 5%j \\ 'folder'"
         self.write("shot.anim", farm_support.SHOT)
         name, flags = farm_support.AWKWARD, ("-D", "shade=0.9", "-D", f"label={farm_support.AWKWARD}", "--seed", 3)
         self.farm("shot.anim", "-o", f"{name}/####.png", "--shards", 3, "--wait", *flags,
