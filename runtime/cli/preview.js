@@ -207,7 +207,7 @@ function drawGhosts(picture, ghosts) {
   const overlay = new ImageData(width, height);
   /** @param {Uint8ClampedArray} a @param {Uint8ClampedArray} b @param {number} i */
   const distance = (a, b, i) => Math.abs(a[i] - b[i]) + Math.abs(a[i + 1] - b[i + 1]) + Math.abs(a[i + 2] - b[i + 2]);
-  const NOISE = 36, CERTAIN = 110, OPACITY = 0.55;
+  const NOISE = 36, CERTAIN = 90, OPACITY = 0.65;
   for (let i = 0; i < overlay.data.length; i += 4) {
     let background = layers[0], least = Infinity;
     for (const layer of layers) {
@@ -271,7 +271,9 @@ let ticksDrawn = "";
 function showRuler(film) {
   const length = frameCount() / film.fps;
   const step = roundUp((length * 70) / Math.max(200, part("scrubber").clientWidth));
-  if (ticksDrawn !== (ticksDrawn = [step, film.fps, film.frames].join())) {
+  const ticks = [step, film.fps, film.frames].join();
+  if (ticks !== ticksDrawn) {
+    ticksDrawn = ticks;
     part("ticks").replaceChildren(...Array.from({ length: Math.ceil(length / step) }, (_, i) => {
       const tick = make("span", {}, `${rounded(i * step, 6)}s`);
       tick.style.left = `${100 * along(i * step)}%`;
@@ -330,7 +332,8 @@ function showCurveValues(seconds) {
   const before = Math.max(0, after - 1);
   const share = after > before ? clamp((seconds - times[before]) / (times[after] - times[before]), 0, 1) : 0;
   part("curves").querySelectorAll("code").forEach((readout, i) => {
-    readout.textContent = list[i].values.map((component) => {
+    const between = share > 1e-6 && share < 1 - 1e-6;
+    readout.textContent = (between ? "≈ " : "") + list[i].values.map((component) => {
       const a = component[before], b = component[after];
       return a === null || b === null ? "–" : rounded(Number((a + (b - a) * share).toFixed(6)), list[i].values.length > 1 ? 2 : 4);
     }).join(" ");

@@ -12,7 +12,7 @@ BLACK, WHITE, RED, GREEN, BLUE = [0, 0, 0], [255, 255, 255], [255, 0, 0], [0, 25
 
 # The view spans -4 to 4, and at frame n the white box is at x = n - 3.
 SLIDE = """
-Film { size: (128, 64), duration: 1.75s, fps: 4, samples: 2, tonemap: "none" }
+Film { size: (128, 64), duration: 2s, fps: 4, samples: 2, tonemap: "none" }
 let slide = keys { 0s: -3, 1.5s: 3 }
 Camera { translate: (0, 0, 10), look_at: (0, 0, 0), ortho: 4 }
 Sky { color: 0 }
@@ -63,9 +63,9 @@ class Page(support.AnimTest):
             page.wait_for_text("#status", "Sharp")
             self.wait_for_colour(WHITE, 1 / 8)
             page.wait_for_text("#curves code", "-3")
-            page.wait_for_text("#cached", "7 of 7 cached")
+            page.wait_for_text("#cached", "8 of 8 cached")
 
-            for keys, frame in (END, 6), (LEFT, 5), (HOME, 0), (SHIFT + RIGHT, 4):
+            for keys, frame in (END + LEFT, 6), (LEFT, 5), (HOME, 0), (SHIFT + RIGHT, 4):
                 page.type(keys)
                 self.assertEqual(page.text("#frame"), f"frame {frame}")
                 self.assertEqual(page.text("#curves code"), str(frame - 3))
@@ -73,7 +73,7 @@ class Page(support.AnimTest):
 
             page.type(" ")
             page.wait(lambda: page.text("#frame"), lambda seen: seen in ("frame 0", "frame 1", "frame 2"))  # it loops
-            page.drag("#scrubber", (-300, 0), (0, 0))
+            page.drag("#scrubber", (-300, 0), (-75, 0))
             self.assertEqual((page.text("#time"), page.evaluate("$('#play').ariaPressed")), ("0.75s", "false"))
 
             page.type(SELECT_ALL + "1", "#ghost-step")
