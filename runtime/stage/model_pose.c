@@ -4,6 +4,7 @@
 #include "runtime/scene/draft.h"
 #include "runtime/stage/model_node.h"
 #include "runtime/stage/poser.h"
+#include "runtime/stage/rigging.h"
 #include "runtime/stage/skinned.h"
 #include "runtime/vm/collections.h"
 
@@ -106,6 +107,9 @@ typedef struct {
     Affine *places;  // by node
     Affine *carries; // by bone
     double *weights; // by morph
+    // If it is set, parts go here at rest, and not to a visitor.
+    RiggedVisit *visit;
+    void *state;
 } Moment;
 
 static double *morph_weights(const Context *context, const Node *node, const Model *model) {
@@ -181,6 +185,33 @@ static void walk_part(const Context *context, const Moment *moment, size_t owner
     walk_solid(&inner, shape, solid, (Vec3){1, 1, 1}, visitor);
 }
 
+// With the arguments of walk_part.
+static void visit_part(const Context *context, const Moment *moment, size_t owner, size_t index, const Node *shape) {
+    const Model *model = &moment->rig->model;
+    const ModelNode *node = &model->nodes.items[owner];
+    const ModelPart *part = &model->parts.items[index];
+    Context inner = *context;
+    if (!context_enter(&inner, shape)) return;
+    Placed base = {model_part_solid(&inner, shape), AFFINE_IDENTITY, {1, 1, 1}, &inner.paint, shape, 0};
+    size_t count = part->shift_count ? node->morph_count : 0;
+    MorphTarget *targets = mem_alloc(count, sizeof *targets);
+    double *alone = mem_zeroed(count, sizeof *alone);
+    for (size_t i = 0; i < count; i++) {
+        size_t morph = node->first_morph + i;
+        targets[i] = (MorphTarget){base, moment->weights[morph], model->morphs.items[morph].name};
+        alone[i] = 1;
+        targets[i].placed.solid = morphed_solid(&inner, base.solid, part, alone, count);
+        alone[i] = 0;
+    }
+    const Weights *weights = moment->rig->weights[index];
+    Skinning skinning = node_value(moment->node, PosedModel_is_dual).boolean ? SKINNING_DUAL : SKINNING_LINEAR;
+    moment->visit(moment->state, &inner,
+                  &(Rigged){base, weights ? NO_JOINT : (int)owner, targets, count, weights, model->bones.items,
+                            model->bones.count, skinning});
+    free(alone);
+    free(targets);
+}
+
 // The subtree has a Group for each node with a name or parts, in order.
 static void walk_parts(const Context *context, const Moment *moment, const Node *subtree, Visitor *visitor) {
     const Model *model = &moment->rig->model;
@@ -192,16 +223,19 @@ static void walk_parts(const Context *context, const Moment *moment, const Node 
         if (node->name) named.name = node_value(group, Group_name).string;
         for (size_t j = 0; j < node->part_count; j++) {
             const Node *contents = group->children[0];
-            walk_part(&named, moment, i, node->first_part + j, node->part_count == 1 ? contents : contents->children[j],
-                      visitor);
+            const Node *shape = node->part_count == 1 ? contents : contents->children[j];
+            if (moment->visit)
+                visit_part(&named, moment, i, node->first_part + j, shape);
+            else
+                walk_part(&named, moment, i, node->first_part + j, shape, visitor);
         }
     }
 }
 
-void walk_posed_model(const Context *context, const Node *node, Visitor *visitor) {
-    if (visitor->filter == WALK_MOVING && !context->moves) return;
+static void walk_moment(const Context *context, Moment moment, Visitor *visitor) {
+    const Node *node = moment.node;
     const Node *posed = node->children[0];
-    Moment moment = {.node = node, .rig = (ModelRig *)node_value(node, PosedModel_rig).opaque};
+    moment.rig = (ModelRig *)node_value(node, PosedModel_rig).opaque;
     const Model *model = &moment.rig->model;
     const Affine *places = poser_places(poser_of(node_value(posed, Posed_poser)), context);
     if (context->pass->failed) return;
@@ -214,4 +248,12 @@ void walk_posed_model(const Context *context, const Node *node, Visitor *visitor
     free(moment.places);
     free(moment.weights);
     free(moment.carries);
+}
+
+void walk_posed_model(const Context *context, const Node *node, Visitor *visitor) {
+    if (visitor->filter != WALK_MOVING || context->moves) walk_moment(context, (Moment){.node = node}, visitor);
+}
+
+void posed_model_visit_parts(const Context *context, const Node *node, RiggedVisit *visit, void *state) {
+    walk_moment(context, (Moment){.node = node, .visit = visit, .state = state}, NULL);
 }

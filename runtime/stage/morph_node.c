@@ -4,6 +4,7 @@
 #include "runtime/geometry/blend.h"
 #include "runtime/stage/capture.h"
 #include "runtime/stage/knot_solids.h"
+#include "runtime/stage/rigging.h"
 #include "runtime/vm/collections.h"
 
 // One child of the Morph.
@@ -230,4 +231,30 @@ void walk_morph(const Context *context, const Node *node, Visitor *visitor) {
         captive_visit(&targets->capture.shapes.items[i], context, visitor);
     release_children(&morph);
     free(targets);
+}
+
+static void visit_blend(const Morph *morph, size_t shape, RiggedVisit *visit, void *state) {
+    size_t count = morph->node->child_count - 1;
+    MorphTarget *targets = mem_alloc(count, sizeof *targets);
+    for (size_t i = 0; i < count; i++) {
+        const Node *child = morph->node->children[i + 1];
+        const char *name = node_has_common(child, Group_name) ? node_value(child, Group_name).string->chars : NULL;
+        targets[i] = (MorphTarget){*placed_at(morph, i + 1, shape), morph->targets[i + 1].weight, name};
+    }
+    const Captive *base = &morph->targets[0].capture.shapes.items[shape];
+    Rigged rigged = {base->placed, NO_JOINT, .targets = targets, .target_count = count};
+    rigged.base.paint = &base->context.paint;
+    visit(state, &base->context, &rigged);
+    free(targets);
+}
+
+bool morph_visit_shapes(const Context *context, const Node *node, RiggedVisit *visit, void *state) {
+    Morph morph = {context, node, mem_zeroed(node->child_count, sizeof(Target))};
+    read_weights(&morph);
+    bool ok = !context->pass->failed && capture_children(&morph);
+    for (size_t i = 0; ok && i < shape_count(&morph, 0); i++) ok = placed_at(&morph, 0, i)->solid->shape.mesh != NULL;
+    for (size_t i = 0; ok && i < shape_count(&morph, 0); i++) visit_blend(&morph, i, visit, state);
+    release_children(&morph);
+    free(morph.targets);
+    return ok;
 }

@@ -3,6 +3,7 @@
 #include "lang/base/hash.h"
 #include "runtime/stage/capture.h"
 #include "runtime/stage/poser.h"
+#include "runtime/stage/rigging.h"
 #include "runtime/stage/timed_shader.h"
 #include "runtime/vm/collections.h"
 
@@ -145,25 +146,35 @@ static bool check_skin(const Capture *skin, const Context *context, const Node *
     return true;
 }
 
+// For free(): from the rig's space to each joint's, at rest.
+static Affine *inverse_binds(const Skeleton *skeleton) {
+    Trs *rest = skeleton_rest_pose(skeleton);
+    Affine *binds = mem_alloc(skeleton->joints.count, sizeof *binds);
+    skeleton_place(skeleton, rest, binds);
+    for (size_t i = 0; i < skeleton->joints.count; i++)
+        binds[i] = isnormal(affine_determinant(&binds[i])) ? affine_inverse(&binds[i]) : AFFINE_IDENTITY;
+    free(rest);
+    return binds;
+}
+
 // For free(): what takes each joint's surroundings from rest to their place.
 static Affine *carries_of(const Skeleton *skeleton, const Affine *places) {
-    Trs *rest = skeleton_rest_pose(skeleton);
-    Affine *carries = mem_alloc(skeleton->joints.count, sizeof *carries);
-    skeleton_place(skeleton, rest, carries);
-    for (size_t i = 0; i < skeleton->joints.count; i++) {
-        Affine back = isnormal(affine_determinant(&carries[i])) ? affine_inverse(&carries[i]) : AFFINE_IDENTITY;
-        carries[i] = affine_mul(&places[i], &back);
-    }
-    free(rest);
+    Affine *carries = inverse_binds(skeleton);
+    for (size_t i = 0; i < skeleton->joints.count; i++) carries[i] = affine_mul(&places[i], &carries[i]);
     return carries;
 }
 
 static Poser *rig_poser(const Node *rig) { return poser_of(node_value(rig->children[0], Posed_poser)); }
 
-static void capture_skin(Capture *skin, const Context *context, const Node *rig, WalkFilter filter) {
+// False if there is none, or on an error.
+static bool capture_at_rest(Capture *skin, const Context *context, const Node *rig, WalkFilter filter) {
     for (uint32_t i = 1; i < rig->child_count && !context->pass->failed; i++)
         capture_node(skin, context, rig->children[i], filter);
-    if (context->pass->failed || !skin->shapes.count || !check_skin(skin, context, rig)) return;
+    return !context->pass->failed && skin->shapes.count && check_skin(skin, context, rig);
+}
+
+static void capture_skin(Capture *skin, const Context *context, const Node *rig, WalkFilter filter) {
+    if (!capture_at_rest(skin, context, rig, filter)) return;
     Patch patch = {.context = context, .rig = rig, .skeleton = poser_skeleton(rig_poser(rig))};
     Affine *carries = carries_of(patch.skeleton, poser_places(rig_poser(rig), context));
     for (size_t i = 0; i < skin->shapes.count && !context->pass->failed; i++) {
@@ -197,5 +208,30 @@ void walk_rig(const Context *context, const Node *node, Visitor *visitor) {
     }
     for (size_t i = 0; i < skin.shapes.count && !context->pass->failed; i++)
         captive_visit(&skin.shapes.items[i], context, visitor);
+    capture_free(&skin);
+}
+
+void rig_visit_skin(const Context *context, const Node *rig, RiggedVisit *visit, void *state) {
+    Capture skin = {0};
+    Patch patch = {.context = context, .rig = rig, .skeleton = poser_skeleton(rig_poser(rig))};
+    size_t count = patch.skeleton->joints.count;
+    Affine *binds = inverse_binds(patch.skeleton);
+    ModelBone *bones = mem_alloc(count, sizeof *bones);
+    for (size_t i = 0; i < count; i++) bones[i] = (ModelBone){(int)i, binds[i]};
+    bool ok = capture_at_rest(&skin, context, rig, WALK_ALL);
+    for (size_t i = 0; ok && i < skin.shapes.count && !context->pass->failed; i++) {
+        const Captive *captive = &skin.shapes.items[i];
+        patch.placed = &captive->placed;
+        const KeptWeights *kept = weights_of(&patch);
+        if (!kept) break;
+        patch.first += captive->placed.solid->shape.mesh->point_count;
+        Rigged rigged = {captive->placed,          NO_JOINT,
+                         .weights = kept->weights, .bones = bones,
+                         .bone_count = count,      .skinning = (Skinning)node_choice(rig, Rig_skinning)};
+        rigged.base.paint = &captive->context.paint;
+        visit(state, &captive->context, &rigged);
+    }
+    free(bones);
+    free(binds);
     capture_free(&skin);
 }

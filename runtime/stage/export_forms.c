@@ -1,0 +1,123 @@
+// Every kind of solid as triangles.
+#include "runtime/geometry/primitives.h"
+#include "runtime/stage/export_take.h"
+
+static void *copy_if_any(const void *items, size_t count, size_t size) {
+    return items ? mem_copy(items, count, size) : NULL;
+}
+
+Mesh *mesh_placed_copy(const Mesh *mesh, const Affine *placement) {
+    size_t count = mesh->point_count;
+    Mesh *copy = mesh_create(count, mesh->triangle_count);
+    copy->normals = copy_if_any(mesh->normals, count, sizeof(Float3));
+    copy->uvs = copy_if_any(mesh->uvs, count, sizeof(Float2));
+    copy->colors = copy_if_any(mesh->colors, count, sizeof(Float3));
+    copy->rest = mem_copy(mesh_rest(mesh), count, sizeof(Float3));
+    copy->to_own = mesh_way_back(mesh, placement);
+    for (size_t i = 0; i < count; i++) {
+        copy->points[i] = to_float3(affine_point(placement, to_vec3(mesh->points[i])));
+        if (!mesh->normals) continue;
+        Vec3 normal = affine_normal(placement, to_vec3(mesh->normals[i]));
+        copy->normals[i] = vec3_length(normal) > 0.5 ? to_float3(normal) : (Float3){0, 1, 0};
+    }
+    bool mirrors = affine_determinant(placement) < 0;
+    for (size_t i = 0; i < mesh->triangle_count; i++) {
+        const uint32_t *corners = mesh->triangles[i].corners;
+        copy->triangles[i] = mirrors ? (Triangle){{corners[0], corners[2], corners[1]}} : mesh->triangles[i];
+    }
+    return copy;
+}
+
+static Mesh *plane_mesh(void) {
+    Mesh *mesh = mesh_rect();
+    for (size_t i = 0; i < mesh->point_count; i++) {
+        mesh->points[i] = float3_scale(mesh->points[i], PLANE_METRES);
+        mesh->uvs[i] = projected_uv((Vec3){0, 1, 0}, mesh->points[i]);
+    }
+    return mesh;
+}
+
+// The more there are, the coarser each one is.
+static Primitive ball_among(size_t count) {
+    double cells = count <= 100 ? 4 : count <= 2000 ? 2 : 1;
+    return (Primitive){PRIMITIVE_SPHERE, .measures = {1}, .is_even = true, .cells = {cells}};
+}
+
+// Ball after ball, each with as many points.
+static Mesh *cloud_mesh(const Curves *cloud) {
+    Primitive primitive = ball_among(cloud->knot_count);
+    Mesh *ball = mesh_primitive(&primitive);
+    Mesh *mesh = mesh_create(cloud->knot_count * ball->point_count, cloud->knot_count * ball->triangle_count);
+    mesh->normals = mem_alloc(mesh->point_count, sizeof(Float3));
+    if (cloud->colors) mesh->colors = mem_alloc(mesh->point_count, sizeof(Float3));
+    for (size_t i = 0; i < cloud->knot_count; i++) {
+        Knot knot = cloud->knots[i];
+        size_t first = i * ball->point_count;
+        for (size_t j = 0; j < ball->point_count; j++) {
+            mesh->points[first + j] = to_float3(vec3_step(knot_centre(knot), to_vec3(ball->points[j]), knot.radius));
+            mesh->normals[first + j] = ball->normals[j];
+            if (mesh->colors) mesh->colors[first + j] = cloud->colors[i];
+        }
+        for (size_t j = 0; j < ball->triangle_count; j++)
+            for (int k = 0; k < 3; k++)
+                mesh->triangles[i * ball->triangle_count + j].corners[k] =
+                    (uint32_t)first + ball->triangles[j].corners[k];
+    }
+    mesh_destroy(ball);
+    return mesh;
+}
+
+static double triangles_of(Shape shape) {
+    if (shape.type == SHAPE_CURVES) return curves_triangles(shape.curves, 0);
+    if (shape.type != SHAPE_CLOUD) return shape.mesh ? (double)shape.mesh->triangle_count : 1;
+    Primitive ball = ball_among(shape.curves->knot_count);
+    return round(primitive_triangles(&ball)) * (double)shape.curves->knot_count;
+}
+
+// NULL for a shape that is a mesh already.
+static Mesh *tessellate(Shape shape) {
+    switch (shape.type) {
+    case SHAPE_SPHERE: return mesh_primitive(&(Primitive){PRIMITIVE_SPHERE, .measures = {1}, .cells = {1}});
+    case SHAPE_PLANE: return plane_mesh();
+    case SHAPE_CURVES: return mesh_from_curves(shape.curves, 0);
+    case SHAPE_CLOUD: return cloud_mesh(shape.curves);
+    default: return NULL;
+    }
+}
+
+int take_form(Take *take, Pass *pass, const Placed *placed, const Affine *placement) {
+    Shape shape = placed->solid->shape;
+    uint64_t digest = hash_bytes(placed->solid->digest, placement, sizeof *placement);
+    const MapEntry *known = map_find(&take->form_by_digest, digest);
+    if (known) return (int)known->number;
+    double triangles = triangles_of(shape);
+    take->triangles += triangles;
+    if (triangles == 0 || !pass_check_limit(pass, LIMIT_TRIANGLES, take->triangles, placed->node->span))
+        return MODEL_NONE;
+    take->losses[LOSS_PLANE] |= shape.type == SHAPE_PLANE;
+    holds_add(&take->solids, &placed->solid->asset);
+    Mesh *made = tessellate(shape);
+    const Mesh *source = made ? made : shape.mesh;
+    Form form = {mesh_placed_copy(source, placement), .can_refine = shape.type != SHAPE_CLOUD && !source->rest};
+    mesh_destroy(made);
+    const Mesh *mesh = form.mesh;
+    form.topology = hash_bytes(hash_mix(mesh->point_count, !mesh->normals), mesh->triangles,
+                               mesh->triangle_count * sizeof(Triangle));
+    // Solids that were built apart may still be alike.
+    uint64_t content = hash_bytes(form.topology, mesh->points, mesh->point_count * sizeof(Float3));
+    content = hash_bytes(content, mesh->rest, mesh->point_count * sizeof(Float3));
+    content = hash_bytes(content, mesh->normals, mesh->normals ? mesh->point_count * sizeof(Float3) : 0);
+    content = hash_bytes(content, mesh->colors, mesh->colors ? mesh->point_count * sizeof(Float3) : 0);
+    content = hash_bytes(content, mesh->uvs, mesh->uvs ? mesh->point_count * sizeof(Float2) : 0);
+    known = map_find(&take->form_by_digest, content);
+    size_t index = known ? known->number : take->forms.count;
+    if (known) {
+        mesh_destroy(form.mesh);
+        take->triangles -= triangles;
+    } else {
+        array_push(&take->forms, form);
+    }
+    map_insert(&take->form_by_digest, content)->number = index;
+    map_insert(&take->form_by_digest, digest)->number = index;
+    return (int)index;
+}
