@@ -69,8 +69,10 @@ typedef struct {
 
     PreviewWorker worker;
     bool is_ready, awaits_curves; // the worker has run the script; it has yet to give the curves
+    bool has_slow_curves;         // so they come after the pictures
     bool is_cancelled;
-    PreviewJob job; // what it is doing
+    double job_since; // when the job was sent or cancelled, by clock_seconds
+    PreviewJob job;   // what it is doing
 } Preview;
 
 // preview_state.c

@@ -13,6 +13,8 @@
 // Files are looked at by name, which follows any way of saving and works on any file system.
 #define SECONDS_BETWEEN_LOOKS 0.03
 #define SECONDS_TO_SETTLE 0.01 // an editor may empty or remove a file just before it writes it
+#define SECONDS_FOR_CURVES 0.5
+#define SECONDS_TO_CANCEL 0.7
 #define MOST_CACHE_BYTES 256e6
 #define CACHE_SHARE_OF_MEMORY 0.125
 
@@ -49,17 +51,23 @@ static void forget_run(Preview *preview) {
     preview->failed_frames.count = 0;
 }
 
+static void start_worker(Preview *preview) {
+    end_run(preview);
+    preview->awaits_curves = preview_worker_start(&preview->worker, preview->options, preview->settings);
+    if (!preview->awaits_curves)
+        replace(&preview->error, json_sprintf("error: cannot run the script: %s\n", strerror(errno)));
+}
+
 static void start_run(Preview *preview) {
     forget_run(preview);
     preview->run++;
     preview->scene++;
-    preview->has_seen_save = false;
+    preview->has_seen_save = preview->has_slow_curves = false;
     const char *path = preview->options->operands.items[0];
     watch(preview, path, preview_file_stamp(path));
     replace(&preview->error, NULL);
     replace(&preview->warnings, json_string(""));
-    preview->awaits_curves = preview_worker_start(&preview->worker, preview->options, preview->settings);
-    if (!preview->awaits_curves) preview->error = json_sprintf("error: cannot run the script: %s\n", strerror(errno));
+    start_worker(preview);
 }
 
 static void look_for_saves(Preview *preview) {
@@ -142,28 +150,39 @@ static PreviewJob choose_job(const Preview *preview) {
     for (size_t i = 0; i < preview->ghosts.count; i++)
         if (level_of(preview, preview->ghosts.items[i]) < LEVEL_PLAYBACK)
             return drawing(preview, preview->ghosts.items[i], LEVEL_PLAYBACK);
-    if (preview->awaits_curves) return (PreviewJob){.kind = JOB_CURVES, .scene = preview->scene};
+    PreviewJob curves = {.kind = preview->awaits_curves ? JOB_CURVES : JOB_NONE, .scene = preview->scene};
+    if (preview->awaits_curves && !preview->has_slow_curves) return curves;
     if (!preview->is_playing && level < LEVEL_FINAL) return drawing(preview, frame, level_after(preview, level));
     int missing = missing_frame(preview);
-    return missing < 0 ? (PreviewJob){0} : drawing(preview, missing, LEVEL_PLAYBACK);
+    return missing < 0 ? curves : drawing(preview, missing, LEVEL_PLAYBACK);
 }
 
 static bool is_worth_finishing(const Preview *preview, const PreviewJob *wanted) {
     const PreviewJob *job = &preview->job;
     if (job->scene != preview->scene) return false;
     // Playback moves on all the time, and would otherwise never let a frame be finished.
-    if (preview->is_playing && job->level <= LEVEL_PLAYBACK) return true;
+    if (preview->is_playing && job->kind == JOB_DRAW && job->level <= LEVEL_PLAYBACK) return true;
     return job->kind == wanted->kind && job->frame == wanted->frame;
 }
 
 static void hand_out_work(Preview *preview) {
-    if (!preview->is_ready || (preview->job.kind != JOB_NONE && preview->is_cancelled)) return;
+    if (!preview->is_ready) return;
+    const PreviewJob *job = &preview->job;
+    double waited = clock_seconds() - preview->job_since;
+    if (job->kind == JOB_CURVES && waited > SECONDS_FOR_CURVES) preview->has_slow_curves = true;
     PreviewJob wanted = choose_job(preview);
-    if (preview->job.kind != JOB_NONE) {
-        preview->is_cancelled = !is_worth_finishing(preview, &wanted);
-        if (preview->is_cancelled) preview_worker_send(&preview->worker, &(PreviewJob){0});
+    if (job->kind != JOB_NONE && preview->is_cancelled) {
+        // The script's own code does not listen for a cancellation. It may go on if its frame is still wanted.
+        bool is_in_vain = job->kind != wanted.kind || job->frame != wanted.frame;
+        if (is_in_vain && waited > SECONDS_TO_CANCEL) start_worker(preview);
+    } else if (job->kind != JOB_NONE) {
+        if (is_worth_finishing(preview, &wanted)) return;
+        preview->is_cancelled = true;
+        preview->job_since = clock_seconds();
+        preview_worker_send(&preview->worker, &(PreviewJob){0});
     } else if (wanted.kind != JOB_NONE) {
         preview->job = wanted;
+        preview->job_since = clock_seconds();
         preview->is_cancelled = false;
         preview_worker_send(&preview->worker, &wanted);
     }

@@ -120,6 +120,18 @@ class Preview(AnimTest):
         self.assertEqual([picture[0] for picture in state["pictures"]], [0, 5, 9])
         self.assertEqual(state["pictures"][0][1], 3)
 
+    def test_abandons_a_long_simulation(self):
+        self.start(f"Film {{ size: (8, 8), samples: 1, duration: 16000s, {EXACT} }}\n"
+                   "let count = simulate(0, fn(n, t, dt) { n + len(for i in 0..2000 { i }) * dt / 2000 })\n"
+                   "Sky { color: if count(time) < 1 { #f00 } else { #00f } }")
+        self.assertIsNone(self.until(lambda state: state["pictures"] or state["error"])["error"])
+        self.ask("/view", {"frame": 380000})
+        time.sleep(0.1)
+        self.ask("/view", {"frame": 48})
+        state = self.until(lambda state: [48, state["levels"]] in [picture[:2] for picture in state["pictures"]])
+        self.assertIsNone(state["error"])
+        self.assertEqual(read_png(self.folder / self.write("seen.png", self.ask("/picture?frame=48"))).at(4, 4), BLUE)
+
     def test_caches_every_frame_and_sharpens_the_chosen_one(self):
         self.start(MOVIE + "Sky { color: if time < 1 { #f00 } else { #00f } }")
         self.assertEqual([picture[0] for picture in self.settled()["pictures"]], list(range(8)))
