@@ -15,4 +15,4 @@ typedef struct {
 extern const Command farm_command;
 extern const Command render_command, run_command, eval_command, check_command, bake_command, doc_command, dis_command,
     repl_command, lsp_command;
-extern const Command fmt_command, preview_command, plot_command, sheet_command;
+extern const Command export_command, fmt_command, preview_command, plot_command, sheet_command;

@@ -16,9 +16,10 @@
 
 typedef enum { STATUS_DONE, STATUS_ERROR, STATUS_USAGE } Status;
 
-static const Command *const commands[] = {
-    &render_command, &preview_command, &run_command, &eval_command, &check_command, &plot_command, &sheet_command,
-    &bake_command,   &farm_command,    &doc_command, &fmt_command,  &dis_command,   &repl_command, &lsp_command};
+static const Command *const commands[] = {&render_command, &preview_command, &run_command,   &eval_command,
+                                          &check_command,  &plot_command,    &sheet_command, &bake_command,
+                                          &export_command, &farm_command,    &doc_command,   &fmt_command,
+                                          &dis_command,    &repl_command,    &lsp_command};
 
 static const Command *find_command(const char *name) {
     for (size_t i = 0; i < COUNT_OF(commands); i++)

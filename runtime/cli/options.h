@@ -13,6 +13,7 @@ typedef enum {
     FLAGS_PROGRESS = 1 << 3,
     FLAGS_JSON = 1 << 4,
     FLAGS_FORMAT = 1 << 5,
+    FLAGS_EXPORT = 1 << 11,
     FLAGS_FARM = 1 << 12,
     FLAGS_PLOT = 1 << 14,
     FLAGS_SHEET = 1 << 15,

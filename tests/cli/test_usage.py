@@ -4,7 +4,7 @@ import re
 
 import support
 
-COMMANDS = ("render", "run", "eval", "check", "plot", "sheet", "bake", "farm", "doc", "fmt", "dis", "repl", "lsp")
+COMMANDS = ("render", "run", "eval", "check", "plot", "sheet", "bake", "export", "farm", "doc", "fmt", "dis", "repl", "lsp")
 
 
 class Help(support.AnimTest):
