@@ -191,8 +191,8 @@ function drawPicture() {
   if (ghosts.length) drawGhosts(picture, ghosts);
 }
 
-/** The median of the frames stands for the still background. A ghost shows where it differs from that and the current
- * frame does not, so the present pose stays solid. @param {Picture} picture @param {(Picture & {later: boolean})[]} ghosts */
+/** A ghost shows where it differs from the current frame. Where the other ghosts differ too, that is the present pose,
+ * which stays solid. @param {Picture} picture @param {(Picture & {later: boolean})[]} ghosts */
 function drawGhosts(picture, ghosts) {
   const width = Math.min(canvas.width, 640);
   const height = Math.ceil((canvas.height * width) / canvas.width);
@@ -207,23 +207,22 @@ function drawGhosts(picture, ghosts) {
   const overlay = new ImageData(width, height);
   /** @param {Uint8ClampedArray} a @param {Uint8ClampedArray} b @param {number} i */
   const distance = (a, b, i) => Math.abs(a[i] - b[i]) + Math.abs(a[i + 1] - b[i + 1]) + Math.abs(a[i + 2] - b[i + 2]);
-  const NOISE = 36, CERTAIN = 90, OPACITY = 0.65;
+  /** How surely a distance is movement and not noise, from 0 to 1. @param {number} amount */
+  const moved = (amount) => clamp((amount - 30) / 130, 0, 1);
+  const OPACITY = 0.55, TINT = 0.45;
   for (let i = 0; i < overlay.data.length; i += 4) {
-    let background = layers[0], least = Infinity;
-    for (const layer of layers) {
-      let sum = 0;
-      for (const other of layers) sum += distance(layer, other, i);
-      if (sum < least) { least = sum; background = layer; }
-    }
-    let strongest = 0, most = distance(layers[0], background, i) * 2 + NOISE;
-    const threshold = most;
+    const sum = [0, 0, 0];
+    let total = 0, most = 0;
     for (let k = 1; k < layers.length; k++) {
-      const difference = distance(layers[k], background, i);
-      if (difference > most) { most = difference; strongest = k; }
+      const weight = moved(distance(layers[k], layers[0], i));
+      for (let c = 0; c < 3; c++) sum[c] += weight * ((1 - TINT) * layers[k][i + c] + TINT * tints[k - 1][c]);
+      total += weight;
+      most = Math.max(most, weight);
     }
-    if (!strongest) continue;
-    for (let c = 0; c < 3; c++) overlay.data[i + c] = 0.4 * layers[strongest][i + c] + 0.6 * tints[strongest - 1][c];
-    overlay.data[i + 3] = 255 * OPACITY * Math.min(1, (most - threshold) / (CERTAIN - NOISE));
+    if (!total) continue;
+    const others = layers.length > 2 ? (total - most) / (layers.length - 2) : 0;
+    for (let c = 0; c < 3; c++) overlay.data[i + c] = sum[c] / total;
+    overlay.data[i + 3] = 255 * OPACITY * most * (1 - others);
   }
   context.putImageData(overlay, 0, 0);
   pen(canvas).drawImage(scratch, 0, 0, canvas.width, canvas.height);
