@@ -5,6 +5,7 @@
 #include "runtime/cli/interrupt.h"
 #include "runtime/cli/preview_values.h"
 #include "runtime/cli/session.h"
+#include "runtime/io/jpeg.h"
 #include "runtime/io/png.h"
 #include "runtime/render/composite.h"
 #include "runtime/render/develop.h"
@@ -13,7 +14,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <stb/stb_image_write.h>
 #include <string.h>
 #include <sys/select.h>
 #include <sys/socket.h>
@@ -25,7 +25,6 @@
 #endif
 
 enum { GLIMPSE_PIXELS = 200 * 112, PLAYBACK_PIXELS = 480 * 270, PLAYBACK_SAMPLES = 2, JPEG_QUALITY = 92 };
-enum { JPEG_LONGEST_SIDE = 65535 };
 
 // What starts a message.
 typedef struct {
@@ -147,18 +146,14 @@ static json_t *camera_json(const Camera *camera) {
                      degrees(camera->fov), "ortho", camera->ortho);
 }
 
-static void write_bytes(void *stream, void *bytes, int length) { fwrite(bytes, 1, (size_t)length, stream); }
-
 static void send_picture(Child *child, const Snapshot *snapshot, const Image *image, int level) {
     Bitmap bitmap = develop(image, &snapshot->film, composite_has_tones(snapshot));
     char *bytes = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&bytes, &length);
     if (!stream) _exit(1);
-    bool is_png = level == LEVEL_FINAL || bitmap.channels == 4 || fmax(bitmap.width, bitmap.height) > JPEG_LONGEST_SIDE;
-    bool is_encoded = is_png ? png_save(&bitmap, stream)
-                             : stbi_write_jpg_to_func(write_bytes, stream, bitmap.width, bitmap.height, 3, bitmap.bytes,
-                                                      JPEG_QUALITY);
+    bool is_png = level == LEVEL_FINAL || !jpeg_can_hold(&bitmap);
+    bool is_encoded = is_png ? png_save(&bitmap, stream) : jpeg_save(&bitmap, JPEG_QUALITY, stream);
     if (fclose(stream) != 0 || !is_encoded) _exit(1);
     answer(child, json_pack("{so?}", "camera", camera_json(&snapshot->camera)), bytes, length);
     free(bytes);

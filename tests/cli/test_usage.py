@@ -4,7 +4,8 @@ import re
 
 import support
 
-COMMANDS = ("render", "run", "eval", "check", "plot", "sheet", "bake", "export", "farm", "doc", "fmt", "dis", "repl", "lsp")
+COMMANDS = ("render", "preview", "run", "eval", "check", "plot", "sheet", "bake", "export", "farm", "doc", "fmt",
+            "dis", "repl", "lsp")
 
 
 class Help(support.AnimTest):
