@@ -5,7 +5,7 @@
 #include "runtime/cli/interrupt.h"
 #include "runtime/cli/preview_values.h"
 #include "runtime/cli/session.h"
-#include "runtime/io/jpeg.h"
+#include "runtime/io/jpeg_writer.h"
 #include "runtime/io/png.h"
 #include "runtime/render/composite.h"
 #include "runtime/render/develop.h"
