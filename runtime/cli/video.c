@@ -3,12 +3,12 @@
 #include "runtime/cli/ffmpeg.h"
 #include "runtime/cli/interrupt.h"
 #include "runtime/cli/save.h"
+#include "runtime/io/png.h"
 #include "runtime/system/file.h"
 #include "runtime/system/path.h"
 
 #include <errno.h>
 #include <math.h>
-#include <stb/stb_image.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/wait.h>
@@ -207,15 +207,14 @@ Pattern video_frames_pattern(const char *path) {
 static bool add_file(Video *video, const char *path, const Film *film, Diags *diags) {
     FILE *stream = fopen(path, "rb");
     if (!stream) return diag_error(diags, (Span){0}, "cannot read `%s`: %s", path, strerror(errno));
-    Bitmap bitmap = {.channels = RGBA, .depth = 8};
-    bitmap.bytes = stbi_load_from_file(stream, &bitmap.width, &bitmap.height, NULL, RGBA);
+    Bitmap bitmap = png_load_rgba(stream);
     fclose(stream);
     bool added = bitmap.bytes && bitmap.width == film->width && bitmap.height == film->height;
     if (added)
         added = video_add(video, &bitmap) || video_finish(video, diags);
     else
         diag_error(diags, (Span){0}, "`%s` is not a whole picture of %dx%d", path, film->width, film->height);
-    stbi_image_free(bitmap.bytes);
+    bitmap_free(&bitmap);
     return added;
 }
 

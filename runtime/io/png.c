@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <png.h>
+#include <stb/stb_image.h>
 #include <zlib.h>
 
 // libpng's own handlers would print.
@@ -42,4 +43,10 @@ bool png_save(const Bitmap *bitmap, FILE *stream) {
     png_destroy_write_struct(&png, &info);
     if (!done) errno = error;
     return done;
+}
+
+Bitmap png_load_rgba(FILE *stream) {
+    Bitmap bitmap = {.channels = 4, .depth = 8};
+    bitmap.bytes = stbi_load_from_file(stream, &bitmap.width, &bitmap.height, NULL, bitmap.channels);
+    return bitmap;
 }

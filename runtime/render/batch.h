@@ -13,7 +13,9 @@ enum {
     LANES = BATCH + TAPE_PADDING, // a tape that starts in the middle of a column runs past its end
 };
 
-#ifdef __clang__
+#if defined(SANITISED)
+#define INDEPENDENT_LANES
+#elif defined(__clang__)
 #define INDEPENDENT_LANES _Pragma("clang loop vectorize(assume_safety)")
 #else
 #define INDEPENDENT_LANES _Pragma("GCC ivdep")
