@@ -8,6 +8,7 @@
 #include "runtime/io/model_flat.h"
 #include "runtime/io/model_writers.h"
 #include "runtime/stage/take.h"
+#include "runtime/system/ledger.h"
 #include "runtime/system/path.h"
 
 #include <string.h>
@@ -90,7 +91,8 @@ static bool encode_image(const void *content, FILE *stream) {
 
 static bool check_path(const Job *job, const char *path) {
     Diags *diags = &job->session->diags;
-    if (!loader_has_read(&job->session->loader, path)) return save_check(path, diags);
+    if (!loader_has_read(&job->session->loader, path) && !ledger_has_read(job->session->ledger, path))
+        return save_check(path, diags);
     return diag_error(diags, (Span){0}, "the export would overwrite `%s`, which the script reads", path);
 }
 

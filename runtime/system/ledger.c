@@ -142,6 +142,19 @@ static bool scan_input(const Ledger *ledger, const char **text, Input *input) {
     return true;
 }
 
+bool ledger_has_read(Ledger *ledger, const char *path) {
+    struct stat wanted, noted;
+    if (stat(path, &wanted) != 0) return false;
+    Text list = {0};
+    ledger_list(ledger, &list);
+    bool found = false;
+    Input input;
+    for (const char *next = text_chars(&list); !found && *next && scan_input(ledger, &next, &input); free(input.path))
+        found = stat(input.path, &noted) == 0 && noted.st_dev == wanted.st_dev && noted.st_ino == wanted.st_ino;
+    text_free(&list);
+    return found;
+}
+
 static bool has_noted(Ledger *ledger, const Input *input) {
     pthread_mutex_lock(&ledger->lock);
     bool found = map_find(&ledger->listed, hash_bytes(input->digest, input->path, strlen(input->path))) != NULL;

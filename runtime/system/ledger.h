@@ -24,6 +24,8 @@ void ledger_note_path(Ledger *ledger, const char *path);
 // As file_read, and notes the result.
 char *ledger_read(Ledger *ledger, const char *path, size_t most, size_t *length);
 
+// Whether the path leads to a file that has been noted, under any name.
+bool ledger_has_read(Ledger *ledger, const char *path);
 // Appends a line for each file that has been noted.
 void ledger_list(Ledger *ledger, Text *out);
 // Whether every file in such a list is as it was then; false too if the text is not a list. Each file is looked at
