@@ -18,8 +18,7 @@ static const char *const loss_messages[LOSS_COUNT] = {
     [LOSS_ZOOM] = "the camera keeps its first field of view",
     [LOSS_APERTURE] = "the camera's depth of field is left out",
     [LOSS_BAKED_SHAPE] = "meshes that deform (cloth, `deform`, particles and the like) are stored frame by frame",
-    [LOSS_HELD_SHAPE] = "meshes that deform (cloth, `deform`, particles and the like) are too large to store for "
-                        "each frame, so each keeps its first shape; --time gives any one moment",
+    [LOSS_HELD_SHAPE] = "meshes that deform are too large to store for each frame, and keep their first shape",
     [LOSS_DUAL_SKIN] = "dual quaternion skinning became linear",
     [LOSS_INFLUENCES] = "each point of a skin keeps only its four strongest joints",
     [LOSS_CHANGING_PAINT] = "colours and materials that change keep their first look",
