@@ -37,16 +37,27 @@ static Mesh *plane_mesh(void) {
     return mesh;
 }
 
+static Mesh *octahedron(void) {
+    const Float3 points[] = {{1, 0, 0}, {-1, 0, 0}, {0, 1, 0}, {0, -1, 0}, {0, 0, 1}, {0, 0, -1}};
+    const Triangle triangles[] = {{{0, 2, 4}}, {{2, 1, 4}}, {{1, 3, 4}}, {{3, 0, 4}},
+                                  {{2, 0, 5}}, {{1, 2, 5}}, {{3, 1, 5}}, {{0, 3, 5}}};
+    Mesh *mesh = mesh_create(COUNT_OF(points), COUNT_OF(triangles));
+    memcpy(mesh->points, points, sizeof points);
+    memcpy(mesh->triangles, triangles, sizeof triangles);
+    mesh->normals = mem_copy(points, COUNT_OF(points), sizeof *points);
+    return mesh;
+}
+
 // The more there are, the coarser each one is.
-static Primitive ball_among(size_t count) {
-    double cells = count <= 100 ? 4 : count <= 2000 ? 2 : 1;
-    return (Primitive){PRIMITIVE_SPHERE, .measures = {1}, .is_even = true, .cells = {cells}};
+static Mesh *ball_among(size_t count) {
+    if (count > 5000) return octahedron();
+    double cells = count <= 100 ? 4 : count <= 1000 ? 2 : 1;
+    return mesh_primitive(&(Primitive){PRIMITIVE_SPHERE, .measures = {1}, .is_even = true, .cells = {cells}});
 }
 
 // Ball after ball, each with as many points.
 static Mesh *cloud_mesh(const Curves *cloud) {
-    Primitive primitive = ball_among(cloud->knot_count);
-    Mesh *ball = mesh_primitive(&primitive);
+    Mesh *ball = ball_among(cloud->knot_count);
     Mesh *mesh = mesh_create(cloud->knot_count * ball->point_count, cloud->knot_count * ball->triangle_count);
     mesh->normals = mem_alloc(mesh->point_count, sizeof(Float3));
     if (cloud->colors) mesh->colors = mem_alloc(mesh->point_count, sizeof(Float3));
@@ -70,8 +81,10 @@ static Mesh *cloud_mesh(const Curves *cloud) {
 static double triangles_of(Shape shape) {
     if (shape.type == SHAPE_CURVES) return curves_triangles(shape.curves, 0);
     if (shape.type != SHAPE_CLOUD) return shape.mesh ? (double)shape.mesh->triangle_count : 1;
-    Primitive ball = ball_among(shape.curves->knot_count);
-    return round(primitive_triangles(&ball)) * (double)shape.curves->knot_count;
+    Mesh *ball = ball_among(shape.curves->knot_count);
+    double triangles = (double)ball->triangle_count * (double)shape.curves->knot_count;
+    mesh_destroy(ball);
+    return triangles;
 }
 
 // NULL for a shape that is a mesh already.
