@@ -1,5 +1,5 @@
 # make            builds build/anim, and installs nothing
-# make deps       installs the packages that are missing (Debian and Ubuntu)
+# make deps       installs the packages that are missing (Debian and Ubuntu); FOR="purpose ..." picks from PACKAGES
 # make demo       renders the robot arm into build/demo/, and build/demo.mp4 if there is an ffmpeg
 # make test       runs the tests; ONLY="word ..." picks some by name
 # make test-editors  tests the editors' support with Vim, Neovim, Emacs and Node.js
@@ -118,8 +118,9 @@ $$sudo apt-get update -qq; \
 $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing
 endef
 
+FOR ?= build test
 deps:
-	$(call install_packages,build test)
+	$(call install_packages,$(FOR))
 
 # As an included file, this is made before anything else is.
 require = $(if $1,$(error These packages are missing: $1. On Debian or Ubuntu, `make deps` installs them))
@@ -257,7 +258,7 @@ tidy: $(TIDY_STAMPS)
 
 $(BUILD)/%.tidy: %.c .clang-tidy
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $@.d $<
+	@$(CC) $(LANGUAGE) -MM -MP -MT $@ -MF $@.d $<
 	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
 	@touch $@
 
