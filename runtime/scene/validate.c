@@ -49,15 +49,20 @@ static bool check_inputs(Vm *vm, Subject *subject, Value value) {
     return false;
 }
 
+static inline bool admits(const PropertySpec *spec, double number) {
+    return isfinite(number) && (!spec->is_whole || number == floor(number)) &&
+           (spec->least == spec->most || (number >= spec->least && number <= spec->most));
+}
+
 static bool check_number(Vm *vm, Subject *subject, double number) {
     const PropertySpec *spec = subject->spec;
+    if (admits(spec, number)) return true;
     if (!isfinite(number)) {
         vm_error_at(vm, subject->span, "`%s` is %s", subject_name(subject), isnan(number) ? "NaN" : "infinite");
         return diag_hint(vm->host.diags, "look for a division by zero, or the root or logarithm of a negative number");
     }
     if (spec->is_whole && number != floor(number))
         return vm_error_at(vm, subject->span, "`%s` must be a whole number, not %.14g", subject_name(subject), number);
-    if (spec->least == spec->most || (number >= spec->least && number <= spec->most)) return true;
     if (spec->most == DBL_MAX)
         return vm_error_at(vm, subject->span, "`%s` must be at least %.14g, not %.14g", subject_name(subject),
                            spec->least, number);
@@ -98,7 +103,16 @@ static bool check_value(Vm *vm, Subject *subject, Types types, Value value) {
     return true;
 }
 
+// Settles the commonest case, a number or a vector that is right, without preparing for a message.
+static bool is_plainly_valid(const PropertySpec *spec, const Value *value) {
+    if (!(spec->types >> value->type & 1)) return false;
+    if (value->type == TYPE_NUMBER) return admits(spec, value->number);
+    return value->type == TYPE_VEC3 && admits(spec, value->vector[0]) && admits(spec, value->vector[1]) &&
+           admits(spec, value->vector[2]);
+}
+
 bool validate_property(Vm *vm, PropertyId id, Value value, Span span) {
+    if (is_plainly_valid(&property_specs[id], &value)) return true;
     Subject subject;
     subject.spec = &property_specs[id];
     subject.item = WHOLE_VALUE;

@@ -83,8 +83,10 @@ void read_value(const Context *context, const Node *node, PropertyId id, Value v
 }
 
 double read_number(const Context *context, const Node *node, PropertyId id) {
+    Value value = node_value(node, id);
+    if (value.type == TYPE_NUMBER) return value.number;
     Scalar number;
-    read_value(context, node, id, node_value(node, id), 1, &number);
+    read_value(context, node, id, value, 1, &number);
     return number.number;
 }
 
@@ -95,7 +97,10 @@ Vec3 read_item(const Context *context, const Node *node, PropertyId id, Value it
 }
 
 Vec3 read_vec3(const Context *context, const Node *node, PropertyId id) {
-    return read_item(context, node, id, node_value(node, id));
+    const Property *property = node_property(node, id);
+    const Value *value = property ? &property->value : &property_specs[id].initial;
+    if (value->type == TYPE_VEC3) return (Vec3){value->vector[0], value->vector[1], value->vector[2]};
+    return read_item(context, node, id, *value);
 }
 
 // A transform into the walk's space, as one into `space`. Exact where the two are the same.
@@ -132,6 +137,11 @@ static void enter_color(Context *context, const Node *node) {
     Vm *vm = context->pass->vm;
     Value value = node_value(node, Group_color);
     Scalar color[3], *inherited = context->paint.color;
+    context->paint.color_span = node_span(node, Group_color);
+    if (value.type == TYPE_VEC3) {
+        for (int i = 0; i < 3; i++) inherited[i] = scalar(value.vector[i]);
+        return;
+    }
     value_spread(vm, value, 3, color);
     context_retime(context, color, 3);
     if (value_inputs(value) & READS(COLOR)) {
@@ -140,7 +150,6 @@ static void enter_color(Context *context, const Node *node) {
         graph_substitute(vm->graph, &parent, color, 3, color);
     }
     for (int i = 0; i < 3; i++) inherited[i] = color[i];
-    context->paint.color_span = node_span(node, Group_color);
 }
 
 static void enter_colors(Context *context, const Node *node) {

@@ -5,6 +5,9 @@
 // A material's scalars are its channels, and then its flag.
 enum { SLOT_UNLIT = CHANNEL_COUNT, SLOT_COUNT };
 
+// A tint is quicker to make again than to find in a map that has outgrown the processor's cache.
+enum { MOST_KNOWN_TINTS = 4096 };
+
 static const uint32_t shader_channels[] = {SURFACE_CHANNELS, EMISSION_CHANNELS, OPACITY_CHANNELS, BUMP_CHANNELS};
 enum { SHADER_COUNT = COUNT_OF(shader_channels) };
 
@@ -119,17 +122,25 @@ static void set_constant(Material *material, int slot, double value) {
         return;
     }
     Range range = channel_range((Channel)slot);
-    material->constant[slot] = (float)fmin(fmax(value, range.least), range.most);
+    material->constant[slot] = value > range.most ? range.most : value > range.least ? (float)value : range.least;
 }
 
-uint32_t palette_add(Palette *palette, const Context *context, const Paint *paint) {
-    MapEntry *entry = map_insert(&palette->by_paint, paint_digest(paint));
-    if (entry->number) return (uint32_t)entry->number - 1;
-    uint32_t index = (uint32_t)palette->materials.count;
-    entry->number = index + 1;
+static void set_color(Material *material, const Scalar *color) {
+    for (int i = 0; i < 3; i++) set_constant(material, CHANNEL_COLOR + i, color[i].number);
+}
 
+// Whether the paint's material is constant, and takes the paint's colour as it is.
+static bool is_tint(const Paint *paint) {
+    for (uint32_t i = 0; paint->material && i < paint->material->property_count; i++) {
+        const Property *property = &paint->material->properties[i];
+        if (property->id == Material_color || property->value.type == TYPE_SIGNAL) return false;
+    }
+    return scalar_is_plain(paint->color[0]) && scalar_is_plain(paint->color[1]) && scalar_is_plain(paint->color[2]);
+}
+
+static void add_material(Palette *palette, Vm *vm, const Paint *paint) {
     Scalar channels[SLOT_COUNT];
-    Material material = {.span = read_channels(context->pass->vm, paint, channels)};
+    Material material = {.span = read_channels(vm, paint, channels)};
     if (!material.span.start) material.span = paint->color_span;
     bool is_plain = true;
     for (int i = 0; i < SLOT_COUNT; i++) {
@@ -137,10 +148,36 @@ uint32_t palette_add(Palette *palette, const Context *context, const Paint *pain
         set_constant(&material, i, scalar_is_plain(channels[i]) ? channels[i].number : 0);
     }
     if (!is_plain) {
-        array_push(&palette->finishes, finish_create(context->pass->vm, channels, &material));
-        array_last(&palette->finishes)->material = index;
+        array_push(&palette->finishes, finish_create(vm, channels, &material));
+        array_last(&palette->finishes)->material = (uint32_t)palette->materials.count;
     }
     array_push(&palette->materials, material);
+}
+
+// Tints of one material differ only in colour, so each starts from the one before.
+static void add_tint(Palette *palette, Vm *vm, const Paint *paint) {
+    if (palette->last_tint && palette->last_tinted == paint->material) {
+        array_push(&palette->materials, palette->materials.items[palette->last_tint - 1]);
+        set_color(&array_last(&palette->materials), paint->color);
+        array_last(&palette->materials).span = paint->color_span;
+    } else {
+        add_material(palette, vm, paint);
+    }
+    palette->last_tint = palette->materials.count;
+    palette->last_tinted = paint->material;
+}
+
+uint32_t palette_add(Palette *palette, const Context *context, const Paint *paint) {
+    uint64_t digest = paint_digest(paint);
+    const MapEntry *entry = map_find(&palette->by_paint, digest);
+    if (entry) return (uint32_t)entry->number;
+    uint32_t index = (uint32_t)palette->materials.count;
+    bool tints = is_tint(paint);
+    if (tints)
+        add_tint(palette, context->pass->vm, paint);
+    else
+        add_material(palette, context->pass->vm, paint);
+    if (!tints || palette->by_paint.count < MOST_KNOWN_TINTS) map_insert(&palette->by_paint, digest)->number = index;
     return index;
 }
 
@@ -148,6 +185,7 @@ void palette_rewind(Palette *palette, Vm *vm, size_t count) {
     while (palette->finishes.count && array_last(&palette->finishes)->material >= count)
         finish_destroy(vm, array_pop(&palette->finishes));
     palette->materials.count = count;
+    palette->last_tint = 0;
     map_free(&palette->by_paint);
 }
 

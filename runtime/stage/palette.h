@@ -1,4 +1,4 @@
-// The materials of a snapshot: each distinct paint lowered once, to constants and shaders.
+// The materials of a snapshot: paints lowered to constants and shaders.
 #pragma once
 
 #include "runtime/render/snapshot.h"
@@ -9,6 +9,9 @@ typedef struct {
     ARRAY(Material) materials;
     ARRAY(struct Finish *) finishes; // the formulas behind the materials that have any, in the same order
     Map by_paint;                    // valid for one pass, whose temporaries its keys name
+    size_t
+        last_tint; // one more than the index of the pass's latest material that is constant but for its paint's colour
+    const Node *last_tinted; // the node of that material
 } Palette;
 
 uint64_t paint_digest(const Paint *paint);
