@@ -25,14 +25,24 @@ static bool apply_by_component(Vm *vm, Formula *formula, const Value *args, int 
     return give_vector(vm, result, type_of_vector(width), svec3_load(out));
 }
 
-// Inline, so that for plain numbers each built-in comes down to its formula.
-static inline bool apply(Vm *vm, Formula *formula, const Value *args, int count, Value *result) {
-    Scalar x[MOST_OPERANDS];
+// Inline, so that for plain numbers and vectors each built-in comes down to its formula.
+__attribute__((always_inline)) static inline bool apply(Vm *vm, Formula *formula, const Value *args, int count,
+                                                        Value *result) {
+    Type type = TYPE_NUMBER;
     for (int i = 0; i < count; i++) {
-        if (args[i].type != TYPE_NUMBER) return apply_by_component(vm, formula, args, count, result);
-        x[i] = scalar(args[i].number);
+        Type own = args[i].type;
+        if (own == TYPE_NUMBER || own == type) continue;
+        if (type != TYPE_NUMBER || (own != TYPE_VEC2 && own != TYPE_VEC3))
+            return apply_by_component(vm, formula, args, count, result);
+        type = own;
     }
-    return give(result, value_number(formula(vm->graph, x).number));
+    *result = (Value){.type = type};
+    for (int k = 0; k <= (int)type - TYPE_NUMBER; k++) {
+        Scalar x[MOST_OPERANDS];
+        for (int i = 0; i < count; i++) x[i] = scalar(args[i].vector[args[i].type == TYPE_NUMBER ? 0 : k]);
+        result->vector[k] = formula(vm->graph, x).number;
+    }
+    return true;
 }
 
 static inline Scalar clamp(Graph *g, Scalar x, Scalar low, Scalar high) { return s_min(g, s_max(g, x, low), high); }

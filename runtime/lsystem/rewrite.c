@@ -118,7 +118,7 @@ static bool ask_host(const Rewriting *r, uint32_t formula, FormulaRole role, Wor
     return r->host->evaluate(r->host->context, &call, result);
 }
 
-static void run_terms(const Rewriting *r, uint32_t formula, const Term *term, uint32_t count) {
+static inline void run_terms(const Rewriting *r, uint32_t formula, const Term *term, uint32_t count) {
     WordParameter *cells = r->cells;
     for (; count; count--, term++) {
         const uint32_t *operands = term->operands;
@@ -254,8 +254,20 @@ static bool make_room(const RewriteHost *host, Cursor size, Word *out) {
     return true;
 }
 
+// memcpy, without a call for the short runs that are usual: their two ends are copied, and may overlap.
+static inline void copy_run(void *to, const void *from, size_t size) {
+#pragma GCC unroll 4
+    for (size_t piece = 4; piece <= 32; piece *= 2) {
+        if (size < piece || size > 2 * piece) continue;
+        memcpy(to, from, piece);
+        memcpy((char *)to + size - piece, (const char *)from + size - piece, piece);
+        return;
+    }
+    memcpy(to, from, size);
+}
+
 static inline bool write_successor(const Rewriting *r, const Successor *successor, Word *out) {
-    memcpy(out->modules + out->module_count, successor->modules, successor->module_count * sizeof(WordModule));
+    copy_run(out->modules + out->module_count, successor->modules, successor->module_count * sizeof(WordModule));
     out->module_count += successor->module_count;
     WordParameter *arguments = out->parameters + out->parameter_count;
     out->parameter_count += successor->argument_count;
@@ -268,10 +280,10 @@ static inline void copy_between(const Word *word, Cursor from, Cursor to, Word *
     size_t module_count = to.module - from.module, parameter_count = to.parameter - from.parameter;
     for (size_t i = 0; starts && i <= module_count; i++) starts[from.module + i] = (uint32_t)(out->module_count + i);
     if (module_count)
-        memcpy(out->modules + out->module_count, word->modules + from.module, module_count * sizeof(WordModule));
+        copy_run(out->modules + out->module_count, word->modules + from.module, module_count * sizeof(WordModule));
     if (parameter_count)
-        memcpy(out->parameters + out->parameter_count, word->parameters + from.parameter,
-               parameter_count * sizeof(WordParameter));
+        copy_run(out->parameters + out->parameter_count, word->parameters + from.parameter,
+                 parameter_count * sizeof(WordParameter));
     out->module_count += module_count;
     out->parameter_count += parameter_count;
 }

@@ -12,6 +12,10 @@ bool graph_failed(Graph *graph) {
     return failed;
 }
 
+bool graph_is_settled(const Graph *graph, size_t mark) {
+    return graph->temporaries.count <= mark && !graph->overflowed && !graph->failed;
+}
+
 bool graph_is_failing(Graph *graph) {
     graph_lock(graph);
     bool failed = graph->failed;

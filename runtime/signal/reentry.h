@@ -15,3 +15,5 @@ void graph_fail(Graph *graph);
 bool graph_is_failing(Graph *graph);
 // Whether one has since this was last asked.
 bool graph_failed(Graph *graph);
+// Whether graph_sweep has nothing to drop, and graph_overflowed and graph_failed nothing to tell.
+bool graph_is_settled(const Graph *graph, size_t mark);

@@ -44,6 +44,12 @@
             register_set_vec3(vm, A, u[0] op v[0], u[1] op v[0], u[2] op v[0]);                                        \
         else if (b->type == TYPE_NUMBER && c->type == TYPE_VEC3)                                                       \
             register_set_vec3(vm, A, u[0] op v[0], u[0] op v[1], u[0] op v[2]);                                        \
+        else if (b->type == TYPE_VEC2 && c->type == TYPE_VEC2)                                                         \
+            register_set_vec2(vm, A, u[0] op v[0], u[1] op v[1]);                                                      \
+        else if (b->type == TYPE_VEC2 && c->type == TYPE_NUMBER)                                                       \
+            register_set_vec2(vm, A, u[0] op v[0], u[1] op v[0]);                                                      \
+        else if (b->type == TYPE_NUMBER && c->type == TYPE_VEC2)                                                       \
+            register_set_vec2(vm, A, u[0] op v[0], u[0] op v[1]);                                                      \
         else                                                                                                           \
             goto operate;                                                                                              \
         DISPATCH();                                                                                                    \
@@ -55,6 +61,8 @@
             register_set_number(vm, A, u[0] op k);                                                                     \
         else if (B->type == TYPE_VEC3)                                                                                 \
             register_set_vec3(vm, A, u[0] op k, u[1] op k, u[2] op k);                                                 \
+        else if (B->type == TYPE_VEC2)                                                                                 \
+            register_set_vec2(vm, A, u[0] op k, u[1] op k);                                                            \
         else                                                                                                           \
             goto operate;                                                                                              \
         DISPATCH();                                                                                                    \
@@ -81,6 +89,52 @@ static inline bool apply_to_numbers(Vm *vm, AstOperator op, double a, double b, 
     case AST_OP_POWER: register_set_number(vm, place, s_pow(vm->graph, scalar(a), scalar(b)).number); return true;
     default: return false;
     }
+}
+
+// 0 for all but a plain vector.
+static inline unsigned plain_axis_count(const Value *value) {
+    return value->type == TYPE_VEC3 ? 3 : value->type == TYPE_VEC2 ? 2 : 0;
+}
+
+// The place may hold the last reference to what the part lies in.
+static inline void copy_part(Vm *vm, Value *place, const Value *part) {
+    Value copy;
+    value_assign(&copy, part);
+    register_copy(vm, place, &copy);
+}
+
+// A record's field, or a swizzle such as `zx` of a plain vector. False, with nothing written, for anything else.
+static bool read_plain_field(Vm *vm, const Value *owner, const String *name, Value *place) {
+    if (owner->type == TYPE_RECORD) {
+        const Value *found = record_find(owner->record, name);
+        if (found) copy_part(vm, place, found);
+        return found != NULL;
+    }
+    if (name->length != 2 && name->length != 3) return false;
+    unsigned count = plain_axis_count(owner), first = (unsigned)(name->chars[0] - 'x'),
+             second = (unsigned)(name->chars[1] - 'x'), last = (unsigned)(name->chars[name->length - 1] - 'x');
+    if (first >= count || second >= count || last >= count) return false;
+    const double *v = owner->vector;
+    if (name->length == 2)
+        register_set_vec2(vm, place, v[first], v[second]);
+    else
+        register_set_vec3(vm, place, v[first], v[second], v[last]);
+    return true;
+}
+
+// An item of a list or a plain vector, counted from the start. False, with nothing written, for anything else.
+static inline bool read_plain_item(Vm *vm, const Value *owner, double index, Value *place) {
+    int64_t count = owner->type == TYPE_LIST ? (int64_t)list_count(owner->list) : plain_axis_count(owner);
+    if (!(index >= 0 && index < (double)count)) return false;
+    int64_t position = (int64_t)index;
+    if ((double)position != index) return false;
+    if (owner->type != TYPE_LIST)
+        register_set_number(vm, place, owner->vector[position]);
+    else if (list_is_range(owner->list))
+        register_set_number(vm, place, list_get(owner->list, (size_t)position).number);
+    else
+        copy_part(vm, place, &owner->list->items[position]);
+    return true;
 }
 
 // Moves the frame to the side that comes first, for a condition of any type.
@@ -176,30 +230,37 @@ BINARY:
     if (B->type != TYPE_NUMBER || C->type != TYPE_NUMBER) goto operate;
     if (!apply_to_numbers(vm, instruction->op, B->number, C->number, A)) goto operate;
     DISPATCH();
-NEGATE:
-    if (B->type != TYPE_NUMBER) goto operate;
-    register_set_number(vm, A, -B->number);
+NEGATE: {
+    const volatile double *u = B->vector;
+    if (B->type == TYPE_NUMBER) register_set_number(vm, A, -u[0]);
+    else if (B->type == TYPE_VEC3) register_set_vec3(vm, A, -u[0], -u[1], -u[2]);
+    else if (B->type == TYPE_VEC2) register_set_vec2(vm, A, -u[0], -u[1]);
+    else goto operate;
     DISPATCH();
+}
 NOT:
     if (B->type != TYPE_BOOL) goto operate;
     register_set_bool(vm, A, !B->boolean);
     DISPATCH();
 VECTOR: {
     const Value *c = C;
-    if (instruction->d != 3 || c[0].type != TYPE_NUMBER || c[1].type != TYPE_NUMBER || c[2].type != TYPE_NUMBER)
-        goto operate;
-    register_set_vec3(vm, A, c[0].number, c[1].number, c[2].number);
+    if (c[0].type != TYPE_NUMBER || c[1].type != TYPE_NUMBER) goto operate;
+    if (instruction->d == 2) register_set_vec2(vm, A, c[0].number, c[1].number);
+    else if (c[2].type == TYPE_NUMBER) register_set_vec3(vm, A, c[0].number, c[1].number, c[2].number);
+    else goto operate;
     DISPATCH();
 }
 FIELD: {
     const String *name = frame->closure->module->constants[instruction->b].string;
     unsigned axis = (unsigned)(name->chars[0] - 'x');
-    if (C->type != TYPE_VEC3 || name->length != 1 || axis > 2) goto operate;
-    register_set_number(vm, A, C->vector[axis]);
+    if (LIKELY(name->length == 1 && axis < plain_axis_count(C))) register_set_number(vm, A, C->vector[axis]);
+    else if (!read_plain_field(vm, C, name, A)) goto operate;
     DISPATCH();
 }
-LOAD_INPUT:
 INDEX:
+    if (C->type != TYPE_NUMBER || !read_plain_item(vm, B, C->number, A)) goto operate;
+    DISPATCH();
+LOAD_INPUT:
 MAKE_GROUP:
 MAKE_KEYS:
 DRESS:

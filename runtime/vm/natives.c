@@ -1,4 +1,5 @@
 // Built-in functions and kinds as values, and the checking of calls against a signature.
+#include "runtime/signal/reentry.h"
 #include "runtime/vm/collections.h"
 #include "runtime/vm/interpreter.h"
 #include "runtime/vm/object.h"
@@ -76,13 +77,15 @@ static bool refuse_argument(Vm *vm, const Native *native, size_t index, Value va
     return false;
 }
 
-static inline bool invoke(Vm *vm, const Native *native, const Arguments *arguments, const Value *args, Value *result) {
+__attribute__((always_inline)) static inline bool invoke(Vm *vm, const Native *native, const Arguments *arguments,
+                                                         const Value *args, Value *result) {
     Interpreter *interpreter = vm->interpreter;
     const NativeCall call = {native, arguments}, *outer = interpreter->native_call;
     size_t mark = graph_mark(vm->graph);
     interpreter->native_call = &call;
     bool succeeded = native->row->function(vm, args, result);
     interpreter->native_call = outer;
+    if (succeeded && !value_is_object(*result) && graph_is_settled(vm->graph, mark)) return true;
     return guard_result(vm, succeeded, mark, result);
 }
 
@@ -146,6 +149,23 @@ static Value fallback_input(Vm *vm, Input input) {
     return signal;
 }
 
+// Whether the arguments are all positional, one for each parameter, and admitted.
+static inline bool fits_exactly(const Signature *signature, const Arguments *arguments) {
+    size_t count = signature->count;
+    if (arguments->count != count || arguments->positional_count != count) return false;
+    for (size_t i = 0; i < count; i++)
+        if (!admission_allows(&signature->admissions[i], &arguments->values[i])) return false;
+    return true;
+}
+
+// For arguments that fit exactly, and so leave nothing to gather.
+__attribute__((noinline)) static bool invoke_with_empty_rest(Vm *vm, Native *native, const Arguments *arguments,
+                                                             Value *result) {
+    Value args[MAX_BUILTIN_PARAMETERS];
+    for (size_t i = 0; i < arguments->count; i++) value_assign(&args[i], &arguments->values[i]);
+    return gather_and_invoke(vm, native, arguments, args, result);
+}
+
 // Any call. Out of line, so that the usual one does not pay for this one's buffer.
 __attribute__((noinline)) static bool match_and_invoke(Vm *vm, Native *native, const Arguments *arguments,
                                                        Value *result) {
@@ -173,17 +193,11 @@ __attribute__((noinline)) static bool match_and_invoke(Vm *vm, Native *native, c
     return succeeded;
 }
 
-// Whether the arguments can be passed just as they lie.
-static bool fits_exactly(const Signature *signature, const Arguments *arguments) {
-    size_t count = signature->count;
-    if (arguments->count != count || arguments->positional_count != count) return false;
-    for (size_t i = 0; i < count; i++)
-        if (!admission_allows(&signature->admissions[i], &arguments->values[i])) return false;
-    return !signature->gathers_positional && !signature->gathers_named;
-}
-
 bool native_call(Vm *vm, Native *native, const Arguments *arguments, Value *result) {
+    const Signature *signature = &native->signature;
     if (!guard_step(vm)) return false;
-    if (fits_exactly(&native->signature, arguments)) return invoke(vm, native, arguments, arguments->values, result);
-    return match_and_invoke(vm, native, arguments, result);
+    if (!fits_exactly(signature, arguments)) return match_and_invoke(vm, native, arguments, result);
+    if (signature->gathers_positional || signature->gathers_named)
+        return invoke_with_empty_rest(vm, native, arguments, result);
+    return invoke(vm, native, arguments, arguments->values, result);
 }

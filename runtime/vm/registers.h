@@ -45,6 +45,14 @@ static inline void register_set_number(Vm *vm, Value *place, double number) {
     place->number = number;
 }
 
+static inline void register_set_vec2(Vm *vm, Value *place, double x, double y) {
+    register_vacate(vm, place);
+    place->type = TYPE_VEC2;
+    place->vector[0] = x;
+    place->vector[1] = y;
+    place->vector[2] = 0;
+}
+
 static inline void register_set_vec3(Vm *vm, Value *place, double x, double y, double z) {
     register_vacate(vm, place);
     place->type = TYPE_VEC3;
