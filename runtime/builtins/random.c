@@ -20,8 +20,10 @@ static bool builtin_random(Vm *vm, const Value *args, Value *result) {
 }
 
 static bool builtin_random3(Vm *vm, const Value *args, Value *result) {
-    SVec3 v = {draw(vm, args, STREAM_X), draw(vm, args, STREAM_Y), draw(vm, args, STREAM_Z)};
-    return give_vector(vm, result, TYPE_VEC3, v);
+    Scalar key[3], draws[3];
+    int width = read_scalars(vm, &args[0], key);
+    s_random3(vm->graph, key, width, read_scalar(vm, &args[1]), STREAM_X, draws);
+    return give_vector(vm, result, TYPE_VEC3, svec3_load(draws));
 }
 
 // The Box-Muller transform. A draw can be 0 but never 1, so the logarithm is of its complement.

@@ -28,6 +28,18 @@ Scalar s_random(Graph *graph, const Scalar *keys, int count, Scalar seed, int st
     return scalar(random_unit(floats, count, (float)seed.number, (uint32_t)stream));
 }
 
+void s_random3(Graph *graph, const Scalar *keys, int count, Scalar seed, int stream, Scalar out[3]) {
+    if (count != 1 || !scalar_is_plain(keys[0]) || !scalar_is_plain(seed)) {
+        for (int i = 0; i < 3; i++) out[i] = s_random(graph, keys, count, seed, stream + i);
+        return;
+    }
+    // Unrolled, the three share the hashes of the seed and the key.
+    float key = (float)keys[0].number;
+    UNROLLED_FOR(int i = 0; i < 3; i++) {
+        out[i] = scalar(random_unit(&key, 1, (float)seed.number, (uint32_t)(stream + i)));
+    }
+}
+
 Scalar s_noise(Graph *graph, const Scalar *point, int dimensions, Scalar seed) {
     assert(dimensions >= 1 && dimensions <= MAX_NOISE_DIMENSIONS);
     if (!all_plain(point, (size_t)dimensions) || !scalar_is_plain(seed))

@@ -6,6 +6,8 @@
 // In [0, 1): a pure hash of 1 to 4 keys and a seed, each taken as a 32-bit float, and of `stream`, which gives
 // independent numbers for one key. The same plain or batched, and in every release.
 Scalar s_random(Graph *graph, const Scalar *keys, int count, Scalar seed, int stream);
+// The same for `stream` and the two streams after it.
+void s_random3(Graph *graph, const Scalar *keys, int count, Scalar seed, int stream, Scalar out[3]);
 
 // Gradient noise in -1..1 over 1 to 4 coordinates.
 Scalar s_noise(Graph *graph, const Scalar *point, int dimensions, Scalar seed);

@@ -57,9 +57,30 @@ static Vec3 view_eye(const View *view) {
     return affine_vector(&view->axes, (Vec3){across[0], across[1], depth});
 }
 
+static inline bool has_room(const Bounds *box, Vec3 point, double margin) {
+    Vec3 below = vec3_sub(point, box->min), above = vec3_sub(box->max, point);
+    return below.x > margin && below.y > margin && below.z > margin && above.x > margin && above.y > margin &&
+           above.z > margin;
+}
+
+// Whether a shape is so far inside what is known that it can change nothing, as most of a large scene's are.
+static bool is_well_inside(const Surveyor *surveyor, const Placed *placed) {
+    const Bounds *own = &placed->solid->bounds;
+    const Affine *m = &placed->transform;
+    Vec3 extent = vec3_max(vec3_abs(own->min), vec3_abs(own->max));
+    double radius =
+        extent.x * vec3_sum(vec3_abs(m->x)) + extent.y * vec3_sum(vec3_abs(m->y)) + extent.z * vec3_sum(vec3_abs(m->z));
+    const View *view = &surveyor->view;
+    // No row of a side is longer than 1 + its slope.
+    return has_room(&surveyor->box, m->origin, radius) &&
+           has_room(&view->reach[0], affine_vector(&view->sides[0], m->origin), radius * (1 + view->slope[0])) &&
+           has_room(&view->reach[1], affine_vector(&view->sides[1], m->origin), radius * (1 + view->slope[1]));
+}
+
 static void survey_shape(Visitor *visitor, const Context *context, const Placed *placed) {
     (void)context;
     Surveyor *surveyor = (Surveyor *)visitor;
+    if (is_well_inside(surveyor, placed)) return;
     solid_extend(placed->solid, &placed->transform, &surveyor->box);
     for (int i = 0; i < 2; i++) {
         Affine sideways = affine_mul(&surveyor->view.sides[i], &placed->transform);

@@ -81,6 +81,11 @@ static void rearrange(Stage *stage, Arrangement *arrangement, const Context *roo
     arrangement_free(arrangement);
     palette_rewind(&stage->palette, stage->vm, stage->still_materials);
     stage->looks.count = stage->still_looks;
+    if (filter == WALK_STILL) { // a guess, which saves copying the arrays as they grow
+        array_reserve(&arrangement->instances, stage->scene->child_count);
+        array_reserve(&stage->looks, stage->scene->child_count);
+        array_reserve(&stage->palette.materials, stage->scene->child_count);
+    }
     arrange(arrangement, root, stage->scene, filter, (Wardrobe){&stage->palette, &stage->looks, &stage->uses});
 }
 

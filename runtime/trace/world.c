@@ -127,21 +127,31 @@ static void copy_instance(Layer *layer, uint32_t index) {
         if (prototype->parts[i].shape.type == SHAPE_PLANE) add_piece(layer, index, i);
 }
 
+// The end of the run of instances that share a prototype with instance `first`.
+static size_t run_end(const Layer *layer, size_t first) {
+    size_t end = first + 1;
+    while (end < layer->instance_count && layer->instances[end].prototype == layer->instances[first].prototype) end++;
+    return end;
+}
+
 static bool place_instances(Layer *layer, Tracer *tracer) {
     layer->slots = mem_alloc(layer->instance_count, sizeof(Slot));
     Map uses = {0};
-    for (size_t i = 0; i < layer->instance_count; i++)
-        map_insert(&uses, (uintptr_t)layer->instances[i].prototype)->number++;
+    for (size_t i = 0, end; i < layer->instance_count; i = end) {
+        end = run_end(layer, i);
+        map_insert(&uses, (uintptr_t)layer->instances[i].prototype)->number += end - i;
+    }
     bool ok = true;
-    for (uint32_t i = 0; ok && i < layer->instance_count; i++) {
+    for (uint32_t i = 0; ok && i < layer->instance_count;) {
         Prototype *prototype = layer->instances[i].prototype;
-        size_t use_count = map_find(&uses, (uintptr_t)prototype)->number;
-        if (should_merge(prototype, use_count))
-            merge_instance(layer, i);
-        else if (prototype_build(prototype, tracer, use_count))
-            copy_instance(layer, i);
-        else
-            ok = false;
+        size_t use_count = map_find(&uses, (uintptr_t)prototype)->number, end = run_end(layer, i);
+        if (should_merge(prototype, use_count)) {
+            array_reserve(&layer->hierarchy.pieces, layer->hierarchy.pieces.count + (end - i) * prototype->part_count);
+            while (i < end) merge_instance(layer, i++);
+        } else {
+            ok = prototype_build(prototype, tracer, use_count);
+            while (ok && i < end) copy_instance(layer, i++);
+        }
     }
     map_free(&uses);
     return ok;
