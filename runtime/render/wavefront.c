@@ -4,8 +4,11 @@
 #include "runtime/render/camera.h"
 #include "runtime/render/whitted.h"
 
-// Paths that have scattered this often play Russian roulette.
+// All paths that have scattered this often play Russian roulette.
 enum { ROULETTE_DEPTH = 3 };
+
+// From their second scattering on, so do those whose mean throughput is below this.
+#define FAINT_THROUGHPUT 0.2f
 
 // Metal and glass up to this roughness still show a picture of what is around them.
 #define IMAGING_ROUGHNESS 0.4f
@@ -73,14 +76,20 @@ VECTORISED static void end_spent_paths(Travellers *travellers, uint32_t bounces,
     }
 }
 
-// Takes on the weight of the scattering. A dim path goes on by the square root of its throughput, which costs less
-// noise than ending it in proportion. `strength` is 0 for a path that ends.
-VECTORISED static void play_roulette(Travellers *travellers, const Float3s *weight, const Floats *u, size_t count,
+// A long path goes on by the square root of its throughput, which costs less noise than ending it in proportion. A
+// short one is at risk only if it is faint, and not at a mirror, whose picture is free of noise otherwise.
+LANE_FUNCTION float survival_chance(Float3 throughput, uint32_t depth, float density) {
+    float early = choose((depth > 0) & (density > 0), average(throughput) * (1 / FAINT_THROUGHPUT), 1);
+    return lesser(choose(depth < ROULETTE_DEPTH, early, safe_root(largest(throughput))), 1);
+}
+
+// Takes on the weight of the scattering. `strength` is 0 for a path that ends.
+VECTORISED static void play_roulette(Travellers *travellers, const Scattered *scattered, const Floats *u, size_t count,
                                      Floats *strength) {
     FOR_LANES(i, count) {
-        Float3 throughput = float3_mul(get3(&travellers->throughput, i), get3(weight, i));
+        Float3 throughput = float3_mul(get3(&travellers->throughput, i), get3(&scattered->weight, i));
         float peak = largest(throughput);
-        float chance = choose(travellers->sampler.depth.at[i] < ROULETTE_DEPTH, 1, lesser(safe_root(peak), 1));
+        float chance = survival_chance(throughput, travellers->sampler.depth.at[i], scattered->density.at[i]);
         set3(&travellers->throughput, i, float3_scale(throughput, ratio(1, chance)));
         strength->at[i] = choose(u->at[i] < chance, peak, 0);
     }
@@ -92,7 +101,7 @@ void keep_survivors(Wavefront *wavefront, size_t count) {
     Floats strength;
     uint32_t lanes[BATCH];
     sampler_draw(&travellers->sampler, DECISION_ROULETTE, count, &u);
-    play_roulette(travellers, &wavefront->scattered.weight, &u.x, count, &strength);
+    play_roulette(travellers, &wavefront->scattered, &u.x, count, &strength);
     paths_append(wavefront->survivors, travellers, &wavefront->scatterers.receivers, &wavefront->scattered, lanes,
                  positive_lanes(&strength, count, lanes));
 }
