@@ -4,7 +4,6 @@
 #include "runtime/cli/interrupt.h"
 #include "runtime/cli/terminal.h"
 #include "runtime/io/assimp.h"
-#include "runtime/system/heap.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -126,7 +125,6 @@ static void reserve_standard_streams(void) {
 
 int main(int argc, char **argv) {
     if (is_assimp_child(argc, argv)) return assimp_child_main(argv, stdout);
-    heap_prefer_huge_pages();
     reserve_standard_streams();
     interrupt_install();
     Diags diags = {0};
