@@ -6,7 +6,7 @@
 # make test-farm  tests `anim farm` on a real Slurm of one node; needs root
 # make test-preview  tests the page of `anim preview` in headless Chromium
 # make sanitize   runs them under ASan and UBSan
-# make bench      measures speed and memory against their targets; ONLY picks topics
+# make bench      measures speed and memory against their targets; ONLY picks topics, RECORD=1 updates the docs
 # make lint       checks the format, and treats every warning as an error
 # make generated  rewrites the reference pages and the editors' word lists
 # make lint-js    checks the JavaScript with eslint and tsc
@@ -46,6 +46,8 @@ PACKAGES := \
     bench:assimp-utils:assimp \
     bench:lua5.4:lua5.4 \
     bench:blender:blender \
+    bench:povray:povray \
+    bench:linux-perf:perf \
     editors:vim:vim \
     editors:neovim:nvim \
     editors:emacs-nox:emacs \
@@ -244,7 +246,7 @@ sanitize:
 bench:
 	$(call install_packages,build test bench)
 	@$(MAKE) all
-	$(PYTHON) -B tests/bench/run.py --build $(BUILD) $(ONLY)
+	$(PYTHON) -B tests/bench/run.py --build $(BUILD) $(if $(RECORD),--record) $(ONLY)
 
 lint:
 	$(call install_packages,build test lint)

@@ -3,15 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from measure import Bench, Failure, Figure
+from measure import LINEAR, MILLION, Bench, Failure, Figure
 
-MILLION = 1_000_000
-LINEAR = 12
-FRAMES = 21
 JOINTS = 20
 
 LIMB = """param skinning = "linear"
-Film { size: (16, 16), samples: 1, duration: 1 }
+Film { size: (16, 16), samples: 1, duration: 1, fps: 60 }
 Camera { translate: (0, 2, 10) }
 fn chain(i) = Joint { name: "j" + str(i), translate: (0, 0.5 * min(i, 1), 0), if i < 8 { chain(i + 1) } }
 Rig {
@@ -33,13 +30,13 @@ Instances {
 
 
 def skin_figures(bench: Bench) -> Iterator[Figure]:
-    """The first frame also finds the weights, so it is taken away from a longer run."""
+    """Both times come from one run, long enough that finding the weights in its first frame adds little."""
     script = bench.write("limb.anim", LIMB)
     for skinning in "linear", "dual":
-        first, whole = (bench.stats(script, "-D", f"skinning={skinning}", "--frames", frames)
-                        for frames in ("0", f"0-{FRAMES - 1}"))
-        build, embree = ((whole[field] - first[field]) / (FRAMES - 1) for field in ("build_seconds", "embree_seconds"))
-        yield Figure(f"{skinning} skinning over Embree's rebuild", (build - embree) / embree, at_most=1)
+        stats = bench.stats(script, "-D", f"skinning={skinning}")
+        own = stats["script_seconds"] + stats["build_seconds"] - stats["embree_seconds"]
+        yield Figure(f"{skinning} skinning over Embree's rebuild", own / stats["embree_seconds"], at_most=1)
+    first = bench.stats(script, "--frames", 0)
     yield Figure("100,000 points: first frame, with automatic weights", first["build_seconds"], "s")
 
 

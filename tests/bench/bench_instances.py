@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from measure import Bench, Figure
-
-MILLION = 1_000_000
+from measure import MILLION, Bench, Figure
 
 FOREST = """param trees = 1
 Film { size: (320, 180), samples: 1 }

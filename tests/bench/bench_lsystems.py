@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from measure import Bench, Failure, Figure, Run
-
-LINEAR = 12  # the most that ten times the size may cost, allowing for caches and noise
+from measure import LINEAR, Bench, Failure, Figure, Run
 
 TREE = """let tree = lsystem { axiom A(1); A(x) : x > 0 -> F(x)[+A(x * 0.7)][-A(x * 0.6)] }
 print(len(derive(tree, 20)))
@@ -40,22 +38,22 @@ print(len(derive(comb, 32)))
 """
 
 
-def derive(bench: Bench, modules: int, *command: object) -> Run:
-    run = bench.run(*command)
+def having_derived(run: Run, modules: int) -> Run:
     if run.output.strip() != str(modules):
         raise Failure(f"expected a word of {modules} modules:\n{run.output}")
     return run
 
 
 def derive_comb(bench: Bench, modules: int) -> Run:
-    return derive(bench, modules + 2, bench.anim, "run", bench.write("comb.anim", COMB), "-D", f"teeth={modules // 4}")
+    run = bench.run(bench.anim, "run", bench.write("comb.anim", COMB), "-D", f"teeth={modules // 4}")
+    return having_derived(run, modules + 2)
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
-    tree = derive(bench, TREE_MODULES, bench.anim, "run", bench.write("tree.anim", TREE))
-    lua = derive(bench, TREE_MODULES, "lua5.4", bench.write("tree.lua", TREE_IN_LUA))
-    yield Figure("tree of 8 million modules: rewriting", tree.seconds, "s")
-    yield Figure("tree: speed over Lua's", lua.seconds / tree.seconds, "times", at_least=10)
+    tree, lua = (having_derived(run, TREE_MODULES) for run in bench.in_turn(
+        (bench.anim, "run", bench.write("tree.anim", TREE)), ("lua5.4", bench.write("tree.lua", TREE_IN_LUA))))
+    yield Figure("tree of 8 million modules: rewriting", tree.cpu_seconds, "s")
+    yield Figure("tree: speed over Lua's", lua.cpu_seconds / tree.cpu_seconds, "times", at_least=10)
     small, large = derive_comb(bench, 1_000_000), derive_comb(bench, 10_000_000)
     yield Figure("comb: rewriting at ten times the size", large.seconds / small.seconds, "times", at_most=LINEAR)
     yield Figure("comb: peak memory for each module", large.peak_bytes / 10_000_000, "bytes", at_most=24)

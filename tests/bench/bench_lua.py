@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from measure import Bench, Failure, Figure
+from pictures import read_channels
 
 SIDE = 1000
 EXTENSION = """
@@ -23,8 +24,7 @@ def draw(bench: Bench, color: str) -> tuple[float, memoryview]:
     script = bench.write("texture.anim", f'import "ext.lua" as ext\nFilm {{ size: ({SIDE}, {SIDE}), samples: 1 }}\n'
                                          f"Canvas {{ color: {color} }}\n")
     seconds = bench.stats(script, "-o", "texture.pfm", "--threads", 1)["render_seconds"]
-    channels = (bench.folder / "texture.pfm").read_bytes().split(b"\n", 3)[3]
-    return seconds / SIDE ** 2 * 1e9, memoryview(channels).cast("f")
+    return seconds / SIDE ** 2 * 1e9, read_channels(bench, "texture.pfm")
 
 
 def figures(bench: Bench) -> Iterator[Figure]:

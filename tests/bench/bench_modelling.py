@@ -4,10 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
-from measure import Bench, Failure, Figure, Run
-
-MILLION = 1_000_000
-LINEAR = 12  # the most that ten times the size may cost, allowing for caches and noise
+from measure import LINEAR, MILLION, Bench, Failure, Figure, Run
 
 TERRAIN = """param cells = 1
 Film { size: (16, 16), samples: 1 }

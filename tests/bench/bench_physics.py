@@ -1,17 +1,14 @@
 """The simulations in scenes/ beside the same ones in Blender, and their memory as the animation grows."""
 
-import os
 import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import Bench, Failure, Figure, Run
+from measure import MILLION, NO_GROWTH, Bench, Failure, Figure, Run
 
 SCENES = Path(__file__).resolve().parent / "scenes"
-MILLION = 1_000_000
-NO_GROWTH = 1.2
 
 
 @dataclass(frozen=True)
@@ -32,9 +29,8 @@ CONTESTS = (
 
 
 def run_blender(bench: Bench, scene: Scene) -> tuple[float, float]:
-    """The seconds that it simulated for, and its height. Blender takes its Python from the first on the path."""
-    run = bench.run_once("env", f"PATH=/usr/bin{os.pathsep}{os.environ['PATH']}", "blender", "-b", "--python-exit-code",
-                         1, "--python", SCENES / "blender.py", "--", scene.name, scene.seconds)
+    """The seconds that it simulated for, and its height."""
+    run = bench.blender(SCENES / "blender.py", scene.name, scene.seconds)
     result = re.search(r"^result (\S+) (\S+)$", run.output, re.MULTILINE)
     if not result:
         raise Failure(f"Blender gave no result for {scene.name}:\n{run.output}")

@@ -6,10 +6,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
+MILLION = 1_000_000
+LINEAR = 12  # the most that ten times the size may cost, allowing for caches and noise
+NO_GROWTH = 1.2  # the same, for a cost that should not depend on the size
 
 
 class Failure(Exception):
@@ -23,6 +27,9 @@ class Figure:
     unit: str = ""
     at_most: float | None = None
     at_least: float | None = None
+
+    def number(self) -> str:
+        return f"{self.value:.0f}" if self.value >= 99.95 or isinstance(self.value, int) else f"{self.value:#.3g}"
 
     def target(self) -> str:
         limits = ("at least", self.at_least), ("at most", self.at_most)
@@ -70,6 +77,16 @@ class Bench:
 
     def run(self, *command: object, status: int = 0) -> Run:
         return min((self.run_once(*command, status=status) for _ in range(self.runs)), key=lambda run: run.seconds)
+
+    def in_turn(self, *commands: Sequence[object]) -> list[Run]:
+        """Each command's run of least CPU time. They alternate, so that a slow spell of the machine hits them all."""
+        rounds = [[self.run_once(*command) for command in commands] for _ in range(self.runs)]
+        return [min((runs[i] for runs in rounds), key=lambda run: run.cpu_seconds) for i in range(len(commands))]
+
+    def blender(self, script: Path, *arguments: object) -> Run:
+        """One run. Blender takes its Python from the first on the path, and needs the system's."""
+        return self.run_once("env", f"PATH=/usr/bin{os.pathsep}{os.environ['PATH']}", "blender", "-b",
+                             "--factory-startup", "--python-exit-code", 1, "--python", script, "--", *arguments)
 
     def stats(self, script: str, *flags: object) -> dict[str, float]:
         """What `--stats` says of rendering the script with that name."""
