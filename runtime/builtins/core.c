@@ -2,6 +2,7 @@
 #include "runtime/builtins/support.h"
 #include "runtime/builtins/text.h"
 #include "runtime/vm/collections.h"
+#include "runtime/vm/fold.h"
 #include "runtime/vm/lsystem.h"
 #include "runtime/vm/operators.h"
 
@@ -133,14 +134,7 @@ static bool builtin_has(Vm *vm, const Value *args, Value *result) {
 static bool builtin_iterate(Vm *vm, const Value *args, Value *result) {
     size_t count;
     if (!read_count(vm, args, 0, "n", LIMIT_STEPS, &count)) return false;
-    // Each call writes straight into the argument of the next: copying a Value that was just written stalls.
-    Value x[2] = {value_retain(args[1])};
-    for (size_t i = 0; i < count; i++) {
-        bool ok = vm_call(vm, args[2], &x[i % 2], 1, &x[(i + 1) % 2]);
-        value_release(vm, x[i % 2]);
-        if (!ok) return false;
-    }
-    return give(result, x[count % 2]);
+    return vm_fold(vm, args[2], args[1], NULL, count, result);
 }
 
 static bool builtin_orbit(Vm *vm, const Value *args, Value *result) {

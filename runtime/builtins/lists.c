@@ -2,6 +2,7 @@
 // length against a limit before it starts.
 #include "runtime/builtins/support.h"
 #include "runtime/vm/collections.h"
+#include "runtime/vm/fold.h"
 #include "runtime/vm/operators.h"
 
 #include <float.h>
@@ -65,21 +66,7 @@ static bool builtin_fold(Vm *vm, const Value *args, Value *result) {
     const List *list = args[0].list;
     size_t count = list_count(list);
     if (!vm_check_limit(vm, LIMIT_STEPS, (double)count)) return false;
-    // Each call writes straight into the arguments of the next: copying a Value that was just written stalls.
-    Value pairs[2][2] = {{value_retain(args[1])}};
-    for (size_t i = 0; i < count; i++) {
-        Value *pair = pairs[i % 2], *next_pair = pairs[(i + 1) % 2];
-        if (list_is_range(list)) {
-            pair[1].type = TYPE_NUMBER;
-            pair[1].number = list_get(list, i).number;
-        } else {
-            pair[1] = list_get(list, i);
-        }
-        bool ok = vm_call(vm, args[2], pair, 2, &next_pair[0]);
-        value_release(vm, pair[0]);
-        if (!ok) return false;
-    }
-    return give(result, pairs[count % 2][0]);
+    return vm_fold(vm, args[2], args[1], list, count, result);
 }
 
 static bool check_summable(Vm *vm, Value item) {

@@ -40,7 +40,7 @@ static inline double formula_draw(uint64_t key, uint32_t formula, uint32_t draw,
 }
 
 // Any term but a random one.
-static inline double term_value(const Term *term, const WordParameter *cells) {
+__attribute__((always_inline)) static inline double term_value(const Term *term, const WordParameter *cells) {
     double a = cells[term->operands[0]].number, b = cells[term->operands[1]].number;
     switch (term->op) {
 #define F(name) name

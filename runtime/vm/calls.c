@@ -1,6 +1,7 @@
 // Closures, and calls of any function from a script or from C.
 #include "runtime/vm/collections.h"
 #include "runtime/vm/interpreter.h"
+#include "runtime/vm/natives.h"
 
 #include <string.h>
 

@@ -3,6 +3,7 @@
 #include "runtime/vm/interpreter.h"
 
 #include "runtime/vm/collections.h"
+#include "runtime/vm/natives.h"
 
 #define A (&registers[instruction->a])
 #define B (&registers[instruction->b])
@@ -339,7 +340,11 @@ call: {
     if (callee->opaque->class == &native_class) {
         Value value;
         Arguments arguments = {C, instruction->d, instruction->d, frame, NULL};
-        TRY(native_call(vm, (Native *)callee->opaque, &arguments, &value));
+        Native *native = (Native *)callee->opaque;
+        if (LIKELY(!native_gathers(native) && native_fits(native, C, instruction->d)))
+            TRY(guard_step(vm) && native_invoke(vm, native, &arguments, C, &value));
+        else
+            TRY(native_call(vm, native, &arguments, &value));
         register_take(vm, A, &value);
         DISPATCH();
     }

@@ -256,7 +256,6 @@ bool arguments_match(Vm *vm, const Callee *callee, const Arguments *arguments, V
 
 Value native_create(Vm *vm, const Builtin *row);
 Value native_kind_create(Vm *vm, const Kind *kind);
-bool native_call(Vm *vm, Native *native, const Arguments *arguments, Value *result);
 
 // bodies.c
 

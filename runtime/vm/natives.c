@@ -1,7 +1,7 @@
 // Built-in functions and kinds as values, and the checking of calls against a signature.
-#include "runtime/signal/reentry.h"
+#include "runtime/vm/natives.h"
+
 #include "runtime/vm/collections.h"
-#include "runtime/vm/interpreter.h"
 #include "runtime/vm/object.h"
 
 #include <assert.h>
@@ -77,18 +77,6 @@ static bool refuse_argument(Vm *vm, const Native *native, size_t index, Value va
     return false;
 }
 
-__attribute__((always_inline)) static inline bool invoke(Vm *vm, const Native *native, const Arguments *arguments,
-                                                         const Value *args, Value *result) {
-    Interpreter *interpreter = vm->interpreter;
-    const NativeCall call = {native, arguments}, *outer = interpreter->native_call;
-    size_t mark = graph_mark(vm->graph);
-    interpreter->native_call = &call;
-    bool succeeded = native->row->function(vm, args, result);
-    interpreter->native_call = outer;
-    if (succeeded && !value_is_object(*result) && graph_is_settled(vm->graph, mark)) return true;
-    return guard_result(vm, succeeded, mark, result);
-}
-
 static bool check_rest(Vm *vm, const Native *native, const Arguments *arguments, size_t position) {
     size_t index = native->signature.count;
     const Value *value = &arguments->values[position];
@@ -133,11 +121,11 @@ static void release_rest(Vm *vm, Native *native, const Value *rest) {
 
 static bool gather_and_invoke(Vm *vm, Native *native, const Arguments *arguments, Value *args, Value *result) {
     const Signature *signature = &native->signature;
-    if (!signature->gathers_positional && !signature->gathers_named) return invoke(vm, native, arguments, args, result);
+    if (!native_gathers(native)) return native_invoke(vm, native, arguments, args, result);
     Value *rest = &args[signature->count];
     bool succeeded = signature->gathers_named ? gather_named(vm, native, arguments, rest)
                                               : gather_positional(vm, native, arguments, rest);
-    succeeded = succeeded && invoke(vm, native, arguments, args, result);
+    succeeded = succeeded && native_invoke(vm, native, arguments, args, result);
     release_rest(vm, native, rest);
     return succeeded;
 }
@@ -147,15 +135,6 @@ static Value fallback_input(Vm *vm, Input input) {
     Value signal = value_input(vm, input, vm_span(vm));
     graph_sweep(vm->graph, mark);
     return signal;
-}
-
-// Whether the arguments are all positional, one for each parameter, and admitted.
-static inline bool fits_exactly(const Signature *signature, const Arguments *arguments) {
-    size_t count = signature->count;
-    if (arguments->count != count || arguments->positional_count != count) return false;
-    for (size_t i = 0; i < count; i++)
-        if (!admission_allows(&signature->admissions[i], &arguments->values[i])) return false;
-    return true;
 }
 
 // For arguments that fit exactly, and so leave nothing to gather.
@@ -194,10 +173,9 @@ __attribute__((noinline)) static bool match_and_invoke(Vm *vm, Native *native, c
 }
 
 bool native_call(Vm *vm, Native *native, const Arguments *arguments, Value *result) {
-    const Signature *signature = &native->signature;
     if (!guard_step(vm)) return false;
-    if (!fits_exactly(signature, arguments)) return match_and_invoke(vm, native, arguments, result);
-    if (signature->gathers_positional || signature->gathers_named)
-        return invoke_with_empty_rest(vm, native, arguments, result);
-    return invoke(vm, native, arguments, arguments->values, result);
+    if (arguments->positional_count != arguments->count || !native_fits(native, arguments->values, arguments->count))
+        return match_and_invoke(vm, native, arguments, result);
+    if (native_gathers(native)) return invoke_with_empty_rest(vm, native, arguments, result);
+    return native_invoke(vm, native, arguments, arguments->values, result);
 }

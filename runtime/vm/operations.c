@@ -1,6 +1,7 @@
 // The general form of each instruction that computes a value, for when the interpreter has no shortcut.
 #include "runtime/vm/interpreter.h"
 #include "runtime/vm/operators.h"
+#include "runtime/vm/products.h"
 #include "runtime/vm/words.h"
 
 static const Operator operators[] = {
@@ -45,10 +46,14 @@ static bool compute(Vm *vm, const Instruction *instruction, Value *out) {
 }
 
 bool operation_apply(Vm *vm, const Instruction *instruction) {
+    Value *registers = vm->interpreter->frame->registers;
+    if (instruction->opcode == OPCODE_MULTIPLY &&
+        multiply_plainly(vm, &registers[instruction->b], &registers[instruction->c], &registers[instruction->a]))
+        return true;
     size_t mark = graph_mark(vm->graph);
     Value value;
     if (!guard_result(vm, compute(vm, instruction, &value), mark, &value)) return false;
-    register_take(vm, &vm->interpreter->frame->registers[instruction->a], &value);
+    register_take(vm, &registers[instruction->a], &value);
     return true;
 }
 
