@@ -269,7 +269,7 @@ bool render_session(Session *session, const Options *options) {
 static bool render(const Options *options) {
     Session *session = session_create(options);
     bool done = render_session(session, options);
-    session_destroy(session);
+    session_abandon(session);
     return done;
 }
 

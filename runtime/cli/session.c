@@ -90,6 +90,15 @@ void session_destroy(Session *session) {
     free(session);
 }
 
+void session_abandon(Session *session) {
+#ifdef __SANITIZE_ADDRESS__
+    session_destroy(session); // so that true leaks show
+#else
+    progress_hide(&session->progress);
+    session_report(session);
+#endif
+}
+
 bool session_run(Session *session, const char *path) {
     ledger_set_script(session->ledger, path);
     const Source *source = loader_open(&session->loader, path);

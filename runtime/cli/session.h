@@ -37,6 +37,8 @@ typedef struct {
 Session *session_create(const Options *options);
 // Shows what has not yet been shown.
 void session_destroy(Session *session);
+// The same for a process that is about to end, whose memory the system takes back faster than it can be freed.
+void session_abandon(Session *session);
 
 bool session_run(Session *session, const char *path);
 // Runs a script and puts its scene on a stage.

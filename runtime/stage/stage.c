@@ -141,6 +141,16 @@ bool stage_check(Stage *stage, double time) {
     return pass_end(&pass, stage->scene->span);
 }
 
+static void build_layers(Stage *stage, Pass *pass) {
+    const Film *film = &stage->snapshot.film;
+    double paths = (double)film->width * film->height * film->samples;
+    tracer_expect_paths(pass->studio->tracer, paths * film_frame_count(film));
+    arrangement_build(&stage->still, NULL, pass, stage->scene->span);
+    tracer_expect_paths(pass->studio->tracer, paths);
+    arrangement_build(&stage->moving, NULL, pass, stage->scene->span);
+    tracer_expect_paths(pass->studio->tracer, 0);
+}
+
 const Snapshot *stage_snapshot(Stage *stage, double time) {
     Snapshot *snapshot = &stage->snapshot;
     Pass pass;
@@ -150,8 +160,7 @@ const Snapshot *stage_snapshot(Stage *stage, double time) {
     shutter_blur(&stage->moving, &stage->blurred, &root, stage->scene, &stage->uses, open);
     volumes_follow(&stage->volumes, &root, stage->scene, open);
     fixtures_follow_camera(&stage->fixtures, &root, open);
-    arrangement_build(&stage->still, NULL, &pass, stage->scene->span);
-    arrangement_build(&stage->moving, NULL, &pass, stage->scene->span);
+    build_layers(stage, &pass);
     overlays_show(&stage->overlays, &pass, stage->scene->span, snapshot);
     snapshot->medium = volumes_finish(&stage->volumes, &pass);
     if (!pass_end(&pass, stage->scene->span) || !choose_camera(stage)) return NULL;

@@ -1,6 +1,7 @@
 #include "runtime/trace/hierarchy.h"
 
 #include "runtime/system/usage.h"
+#include "runtime/trace/beads.h"
 #include "runtime/trace/ellipsoid.h"
 #include "runtime/trace/knots.h"
 
@@ -11,6 +12,7 @@ struct Tracer {
     int threads;
     const char *error;
     double seconds;
+    double paths; // that the next layer will serve; 0 if that is not known
 };
 
 Tracer *tracer_create(int threads) { return mem_copy(&(Tracer){.threads = threads, .error = ""}, 1, sizeof(Tracer)); }
@@ -23,6 +25,8 @@ void tracer_destroy(Tracer *tracer) {
 const char *tracer_error(const Tracer *tracer) { return tracer->error; }
 
 double tracer_seconds(const Tracer *tracer) { return tracer->seconds; }
+
+void tracer_expect_paths(Tracer *tracer, double paths) { tracer->paths = paths; }
 
 static bool tracer_succeeded(Tracer *tracer) {
     switch (rtcGetDeviceError(tracer->device)) {
@@ -66,15 +70,13 @@ static RTCGeometry mesh_geometry(RTCDevice device, const Hierarchy *hierarchy, c
 
 static RTCGeometry balls_geometry(RTCDevice device, Hierarchy *hierarchy) {
     size_t count = hierarchy->balls.count;
-    struct {
-        Float3 center;
-        float radius;
-    } *balls = arena_alloc(&hierarchy->arena, count, sizeof *balls);
+    Bead *balls = arena_alloc(&hierarchy->arena, count, sizeof *balls);
     for (size_t i = 0; i < count; i++) {
         const Piece *piece = &hierarchy->pieces.items[hierarchy->balls.items[i]];
         balls[i].center = piece->placement.origin;
         balls[i].radius = piece->radius;
     }
+    if (hierarchy->is_hasty) return beads_geometry(device, balls, count);
     RTCGeometry geometry = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_SPHERE_POINT);
     rtcSetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT4, balls, 0, sizeof *balls, count);
     return geometry;
@@ -112,6 +114,15 @@ static Bounds scene_bounds(RTCScene scene) {
     return (Bounds){{box.lower_x, box.lower_y, box.lower_z}, {box.upper_x, box.upper_y, box.upper_z}};
 }
 
+// With more balls than paths, a careful hierarchy costs more to build than it saves.
+static bool haste_pays(const Hierarchy *hierarchy, const Tracer *tracer) {
+    enum { FEWEST_BALLS = 4096, MOST_OTHERS = 64 };
+    size_t balls = hierarchy->balls.count;
+    size_t others = hierarchy->meshes.count + hierarchy->copies.count + hierarchy->movers.count;
+    return hierarchy->is_layer && tracer->paths > 0 && (double)balls > tracer->paths && balls >= FEWEST_BALLS &&
+           others <= MOST_OTHERS;
+}
+
 bool hierarchy_build(Hierarchy *hierarchy, Tracer *tracer) {
     list_pieces(hierarchy);
     hierarchy->bounds = BOUNDS_EMPTY;
@@ -121,6 +132,8 @@ bool hierarchy_build(Hierarchy *hierarchy, Tracer *tracer) {
     // Not RTC_SCENE_FLAG_ROBUST: it slows every ray, to catch the few in 100,000 that slip between distant triangles.
     hierarchy->scene = rtcNewScene(tracer->device);
     double start = clock_seconds();
+    hierarchy->is_hasty = haste_pays(hierarchy, tracer);
+    if (hierarchy->is_hasty) rtcSetSceneBuildQuality(hierarchy->scene, RTC_BUILD_QUALITY_LOW);
     attach_all(hierarchy, tracer->device);
     rtcCommitScene(hierarchy->scene);
     tracer->seconds += clock_seconds() - start;

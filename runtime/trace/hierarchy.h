@@ -22,6 +22,8 @@ struct Hierarchy {
     const Mesh **forms;         // NULL, or what its one mesh becomes over the shutter, as in Motion
     const Curves **curve_forms; // likewise
     uint32_t segments;
+    bool is_layer;                // and no prototype, which may outlive the picture that it is built for
+    bool is_hasty;                // built quickly, for few rays
     ARRAY(RTCScene) inner_scenes; // of the pieces that have an `inner`
     Arena arena;
 };

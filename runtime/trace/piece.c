@@ -33,7 +33,19 @@ static void place_knots(Piece *piece, Shape shape, const Affine *m, Arena *arena
     piece->curves = shape.curves;
 }
 
+// Whether it only moves a sphere and scales it evenly, far from any limit.
+static bool is_ordinary_ball(const Affine *m) {
+    return m->x.x > 1e-9 && m->x.x <= LARGEST_BALL && m->y.y == m->x.x && m->z.z == m->x.x && m->x.y == 0 &&
+           m->x.z == 0 && m->y.x == 0 && m->y.z == 0 && m->z.x == 0 && m->z.y == 0 &&
+           vec3_sum(vec3_abs(m->origin)) < TRACE_REACH;
+}
+
 Piece piece_place(Shape shape, const Affine *transform, Arena *arena) {
+    if (shape.type == SHAPE_SPHERE && is_ordinary_ball(transform)) {
+        Placement placement = {to_float3(transform->x), to_float3(transform->y), to_float3(transform->z),
+                               to_float3(transform->origin)};
+        return (Piece){.placement = placement, .radius = placement.x.x, .type = PIECE_BALL};
+    }
     Piece piece = {.type = PIECE_NOTHING};
     if (!placement_from(transform, &piece.placement)) return piece;
     Affine m = placement_affine(&piece.placement);

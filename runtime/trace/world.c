@@ -215,6 +215,7 @@ static bool layer_build(Layer *layer, const Motion *motions, Tracer *tracer) {
     if (!(motions ? place_movers(layer, motions, tracer) : place_instances(layer, tracer))) return false;
     keep_facets(&layer->hierarchy);
     sweep_gather(&layer->sweep, layer->hierarchy.pieces.items, layer->hierarchy.pieces.count);
+    layer->hierarchy.is_layer = true;
     return hierarchy_build(&layer->hierarchy, tracer);
 }
 

@@ -64,3 +64,5 @@ const Instance *layer_instances(const Layer *layer, size_t *count);
 const char *tracer_error(const Tracer *tracer);
 // The wall-clock time that Embree has spent building so far.
 double tracer_seconds(const Tracer *tracer);
+// Tells how many paths the layers made from now on will serve, so that few can have a quicker build. 0 if not known.
+void tracer_expect_paths(Tracer *tracer, double paths);

@@ -27,6 +27,19 @@ class Inheritance(support.AnimTest):
         for got, want in zip(quarters(image), [(0.2, 0.4, 0.6), (0.4, 0.8, 1.2), 1, 0.8]):
             self.assertClose(got, want, 1e-5)
 
+    def test_thousands_of_balls_keep_their_own_colors(self):
+        # Each fills a pixel. One sample gives fewer paths than there are balls, and two give more.
+        script = GLOW + FLAT + """
+            for i in 0..64 { for j in 0..64 { for depth in 0..2 { if depth == 0 or i == 0 {
+              Sphere { radius: 0.0155, material: glow, color: (i, j, 1 + depth)
+                translate: ((i - 31.5) / 32, (31.5 - j) / 32, -depth) } } } } }"""
+        for samples in (1, 2):
+            image = self.render(film(64, samples) + script)
+            seen = [(x, y, image.at(x, y)) for x in range(64) for y in range(64) if image.at(x, y)[2] > 0]
+            for x, y, (red, green, blue) in seen:
+                self.assertClose((red / blue, green / blue), (x, y), 1e-3)
+            self.assertClose(image.mean()[2], math.pi * (0.0155 * 32) ** 2, 0.03)
+
     def test_a_shared_group_takes_the_paint_of_each_use(self):
         image = self.render(film(8, 4) + GLOW + FLAT + TILE + """
             let pair = Group { Group { translate: (0, 0.5, 0), tile }
