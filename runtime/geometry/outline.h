@@ -18,5 +18,5 @@ void outline_free(Outline *outline);
 
 // With a depth of 0, the inside in the XY plane, facing +Z. Otherwise a closed solid from -depth / 2 to depth / 2 in Z,
 // whose sides are smooth except at corners. The uvs run from 0 to 1 across the outline's box. The mesh has no triangles
-// if there is no inside. NULL if it would have more than `most_triangles`.
+// if there is no inside. NULL if it would have more than `most_triangles`, or cost as much to untangle.
 Mesh *outline_mesh(const Outline *outline, double depth, double most_triangles);

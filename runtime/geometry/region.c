@@ -5,8 +5,10 @@
 // Points are rounded to a grid with this many bits to each side of its centre. That bounds the slopes, and so the
 // error in where two edges cross, which stays well below NEAR.
 enum { GRID_BITS = 22 };
-#define NEAR 0.125         // grid steps: places closer than this are one
-#define SMOOTH_COSINE 0.9f // a contour that turns by more than 26 degrees has a corner
+enum { VISITS_PER_TRIANGLE = 2 }; // to edges, for the sake of crossings, that count as one triangle
+enum { MOVES_PER_EDGE = 8 };      // past which sorting by insertion does not pay
+#define NEAR 0.125                // grid steps: places closer than this are one
+#define SMOOTH_COSINE 0.9f        // a contour that turns by more than 26 degrees has a corner
 
 // An edge that is not level.
 typedef struct {
@@ -14,7 +16,8 @@ typedef struct {
     Float3 normals[2]; // at `low` and `high`, towards +X
     int winding;
     bool is_cutter;
-    double order; // its x half way to the next level
+    double order;           // its x half way to the next level
+    double bottom_x, top_x; // at this level and the next
 } Edge;
 
 typedef struct {
@@ -45,6 +48,7 @@ typedef struct {
     ARRAY(Edge *) active;
     Gaps below, above;
     ARRAY(Stop) stops;
+    double visits; // that crossings have cost
 } Sweep;
 
 static int compare(double a, double b) { return (a > b) - (a < b); }
@@ -111,44 +115,60 @@ static double share_at(const Edge *edge, double y) { return (y - edge->low.y) / 
 static double x_at(const Edge *edge, double y) {
     return edge->low.x + (edge->high.x - edge->low.x) * share_at(edge, y);
 }
-static double apart(const Edge *left, const Edge *right, double y) { return x_at(right, y) - x_at(left, y); }
 
-static void sort_active(Sweep *sweep, double y) {
+// From one level to the next, few edges change places.
+static void sort_nearly_sorted(Edge **edges, size_t count) {
+    size_t moves = 0;
+    for (size_t i = 1; i < count; i++) {
+        Edge *edge = edges[i];
+        size_t place = i;
+        for (; place && by_order(&edges[place - 1], &edge) > 0; place--) edges[place] = edges[place - 1];
+        edges[place] = edge;
+        moves += i - place;
+        if (moves <= MOVES_PER_EDGE * count) continue;
+        qsort(edges, count, sizeof(Edge *), by_order);
+        return;
+    }
+}
+
+static void sort_active(Sweep *sweep, double bottom, double top) {
     Edge **active = sweep->active.items;
     bool is_sorted = true;
     for (size_t i = 0; i < sweep->active.count; i++) {
-        active[i]->order = x_at(active[i], y);
+        active[i]->order = x_at(active[i], (bottom + top) / 2);
+        active[i]->top_x = x_at(active[i], top);
         is_sorted &= i == 0 || active[i - 1]->order <= active[i]->order;
     }
-    if (!is_sorted) qsort(active, sweep->active.count, sizeof(Edge *), by_order);
+    if (!is_sorted) sort_nearly_sorted(active, sweep->active.count);
 }
 
 // Lowers `top` until no edges cross between it and `bottom`, and leaves them sorted from the left.
 static double untangle(Sweep *sweep, double bottom, double top) {
     for (;;) {
-        sort_active(sweep, (bottom + top) / 2);
+        sort_active(sweep, bottom, top);
         double lowest = top;
         for (size_t i = 1; i < sweep->active.count; i++) {
             const Edge *left = sweep->active.items[i - 1], *right = sweep->active.items[i];
-            double at_bottom = apart(left, right, bottom), at_top = apart(left, right, top);
-            if (fmin(at_bottom, at_top) > -NEAR / 2) continue;
+            double at_bottom = right->bottom_x - left->bottom_x, at_top = right->top_x - left->top_x;
+            if (at_bottom > -NEAR / 2 && at_top > -NEAR / 2) continue;
             double crossing = bottom + (top - bottom) * at_bottom / (at_bottom - at_top);
             if (crossing > bottom && crossing < lowest) lowest = crossing;
         }
         if (lowest == top) return top;
         top = lowest;
+        sweep->visits += (double)sweep->active.count;
     }
 }
 
 // Edges that lie on each other count as one, so that contours which abut have no boundary between them.
-static void find_gaps(Sweep *sweep, double bottom, double top) {
+static void find_gaps(Sweep *sweep, double bottom) {
     const Edge *left = NULL;
     int winding = 0, cutting = 0;
     for (size_t i = 0; i < sweep->active.count; i++) {
         const Edge *edge = sweep->active.items[i];
         const Edge *next = i + 1 < sweep->active.count ? sweep->active.items[i + 1] : NULL;
         *(edge->is_cutter ? &cutting : &winding) += edge->winding;
-        if (next && apart(edge, next, bottom) < NEAR && apart(edge, next, top) < NEAR) continue;
+        if (next && next->bottom_x - edge->bottom_x < NEAR && next->top_x - edge->top_x < NEAR) continue;
         bool is_inside = winding && !cutting;
         if (is_inside && !left) left = edge;
         if (is_inside || !left) continue;
@@ -264,11 +284,17 @@ static void cross_level(Sweep *sweep, double y) {
 // `next` is the first edge that has not been active yet.
 static void update_active(Sweep *sweep, size_t *next, double y) {
     size_t kept = 0;
-    for (size_t i = 0; i < sweep->active.count; i++)
-        if (sweep->active.items[i]->high.y > y) sweep->active.items[kept++] = sweep->active.items[i];
+    for (size_t i = 0; i < sweep->active.count; i++) {
+        Edge *edge = sweep->active.items[i];
+        edge->bottom_x = edge->top_x;
+        if (edge->high.y > y) sweep->active.items[kept++] = edge;
+    }
     sweep->active.count = kept;
-    for (; *next < sweep->edges.count && sweep->edges.items[*next].low.y <= y; ++*next)
-        array_push(&sweep->active, &sweep->edges.items[*next]);
+    for (; *next < sweep->edges.count && sweep->edges.items[*next].low.y <= y; ++*next) {
+        Edge *edge = &sweep->edges.items[*next];
+        edge->bottom_x = x_at(edge, y);
+        array_push(&sweep->active, edge);
+    }
 }
 
 static bool run_sweep(Sweep *sweep, double most_triangles) {
@@ -279,9 +305,10 @@ static bool run_sweep(Sweep *sweep, double most_triangles) {
         while (y < sweep->levels.items[level]) {
             update_active(sweep, &next_edge, y);
             double top = untangle(sweep, y, sweep->levels.items[level]);
-            find_gaps(sweep, y, top);
+            find_gaps(sweep, y);
             cross_level(sweep, y);
-            if ((double)sweep->region->triangles.count > most_triangles) return false;
+            if (fmax((double)sweep->region->triangles.count, sweep->visits / VISITS_PER_TRIANGLE) > most_triangles)
+                return false;
             y = top;
         }
     cross_level(sweep, y);

@@ -16,6 +16,7 @@ typedef struct {
     ARRAY(Rim) rims;
 } Region;
 
-// Fills an empty region, to the precision of a float. Gives up with false once it has more than `most_triangles`.
+// Fills an empty region, to the precision of a float. Gives up with false once it has more than `most_triangles`,
+// or once edges that cross have cost as much work as so many would.
 bool region_fill(Region *region, const Outline *outline, double most_triangles);
 void region_free(Region *region);
