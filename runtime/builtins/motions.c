@@ -1,13 +1,16 @@
 // Loading and editing motions.
+#include "lang/base/hash.h"
 #include "runtime/builtins/support.h"
 #include "runtime/io/bvh.h"
 #include "runtime/io/model.h"
 #include "runtime/stage/model_node.h"
 #include "runtime/stage/motion_value.h"
+#include "runtime/stage/studio.h"
 #include "runtime/vm/collections.h"
 #include "runtime/vm/files.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 static Movement *load_bvh(Vm *vm, const char *path, const char *bytes, size_t length) {
     Span span = vm_argument_span(vm, 0);
@@ -21,50 +24,70 @@ static Movement *load_bvh(Vm *vm, const char *path, const char *bytes, size_t le
     return movement;
 }
 
-// Answers for a file that has been read, whose name is the first argument.
-typedef bool Loader(Vm *vm, const char *path, const char *bytes, size_t length, const Value *args, Value *result);
+typedef struct {
+    Asset asset;
+    Movement *movement; // of a BVH file; NULL for a model, which is an asset of its own
+} MotionFile;
 
-static bool load(Vm *vm, Loader *loader, const Value *args, Value *result) {
-    size_t length;
-    char *path = vm_file_path(vm, args[0].string), *bytes = vm_file_read(vm, path, vm_argument_span(vm, 0), &length);
-    bool ok = bytes && loader(vm, path, bytes, length, args, result);
-    free(bytes);
-    free(path);
-    return ok;
+static void motion_file_destroy(Vm *vm, Asset *self) {
+    (void)vm;
+    movement_release(((MotionFile *)self)->movement);
 }
 
-static bool motion_in(Vm *vm, const char *path, const char *bytes, size_t length, const Value *args, Value *result) {
+// Differs once the file has been written again.
+static uint64_t digest_of_file(const char *path) {
+    struct stat status;
+    uint64_t digest = hash_bytes(KIND_Rig, path, strlen(path));
+    if (stat(path, &status) != 0) return digest;
+    return hash_bytes(hash_mix(digest, (uint64_t)status.st_size), &status.st_mtim, sizeof status.st_mtim);
+}
+
+// The file that the first argument names. Borrowed, or NULL after an error.
+static const MotionFile *motion_file_load(Vm *vm, const char *path) {
+    Assets *assets = &vm->host.studio->assets;
+    uint64_t digest = digest_of_file(path);
+    MotionFile *file = assets_find(assets, digest);
+    if (file) return file;
+    size_t length;
+    char *bytes = vm_file_read(vm, path, vm_argument_span(vm, 0), &length);
+    if (!bytes) return NULL;
+    bool is_model = model_is_recognised(bytes, path);
+    Movement *movement = is_model ? NULL : load_bvh(vm, path, bytes, length);
+    free(bytes);
+    if (!is_model && !movement) return NULL;
+    file = mem_alloc(1, sizeof *file);
+    *file = (MotionFile){{.destroy = motion_file_destroy, .bytes = is_model ? 0 : length}, movement};
+    assets_add(assets, digest, &file->asset);
+    return file;
+}
+
+static bool builtin_load_motion(Vm *vm, const Value *args, Value *result) {
+    char *path = vm_file_path(vm, args[0].string);
+    const MotionFile *file = motion_file_load(vm, path);
     Value clip = args[1];
     Movement *movement = NULL;
-    if (model_is_recognised(bytes, path))
+    if (file && !file->movement)
         movement = model_load_motion(vm, path, vm_argument_span(vm, 0), clip, vm_argument_span(vm, 1));
-    else if (clip.type != TYPE_NIL && (clip.type != TYPE_NUMBER || clip.number != 0))
+    else if (file && clip.type != TYPE_NIL && (clip.type != TYPE_NUMBER || clip.number != 0))
         vm_error_at(vm, vm_argument_span(vm, 1), "a BVH file has one clip, with no name");
-    else
-        movement = load_bvh(vm, path, bytes, length);
+    else if (file)
+        movement = movement_retain(file->movement);
+    free(path);
     return movement && give_movement(vm, movement, result);
 }
 
-static bool skeleton_in(Vm *vm, const char *path, const char *bytes, size_t length, const Value *args, Value *result) {
-    (void)args;
-    Skeleton *skeleton;
-    if (model_is_recognised(bytes, path)) {
-        skeleton = model_load_skeleton(vm, path, vm_argument_span(vm, 0));
-    } else {
-        Movement *movement = load_bvh(vm, path, bytes, length);
-        skeleton = movement ? skeleton_retain(movement->skeleton) : NULL;
-        movement_release(movement);
-    }
+static bool builtin_load_skeleton(Vm *vm, const Value *args, Value *result) {
+    char *path = vm_file_path(vm, args[0].string);
+    const MotionFile *file = motion_file_load(vm, path);
+    Skeleton *skeleton = NULL;
+    if (file)
+        skeleton = file->movement ? skeleton_retain(file->movement->skeleton)
+                                  : model_load_skeleton(vm, path, vm_argument_span(vm, 0));
+    free(path);
     if (!skeleton) return false;
     *result = value_of_skeleton(vm, skeleton);
     skeleton_release(skeleton);
     return true;
-}
-
-static bool builtin_load_motion(Vm *vm, const Value *args, Value *result) { return load(vm, motion_in, args, result); }
-
-static bool builtin_load_skeleton(Vm *vm, const Value *args, Value *result) {
-    return load(vm, skeleton_in, args, result);
 }
 
 static Movement *read_motion(Vm *vm, const Value *args, size_t index) {
