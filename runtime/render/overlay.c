@@ -131,7 +131,8 @@ static void draw_block(Desk *desk, const Tracing *tracing, const Overlay *overla
         has_begun = true;
         trace_figure(desk, overlay, desk->figures.items[i]);
     }
-    for (int pixel = 0; has_begun && pixel < BLOCK_WIDTH * BLOCK_HEIGHT; pixel++) {
+    if (!has_begun || !desk->fragments.count) return;
+    for (int pixel = 0; pixel < BLOCK_WIDTH * BLOCK_HEIGHT; pixel++) {
         int x = left + pixel % BLOCK_WIDTH, y = top + pixel / BLOCK_WIDTH;
         if (x >= image->width || y >= image->height) continue;
         blend_pixel(desk->fragments.items, &desk->tops[(size_t)pixel * SAMPLES], overlay->opacity,

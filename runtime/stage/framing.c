@@ -1,6 +1,6 @@
 #include "runtime/stage/framing.h"
 
-#include "runtime/stage/crowd_bounds.h"
+#include "runtime/stage/extent.h"
 #include "runtime/stage/film.h"
 
 static const double FILL = 0.8;                          // the share of the picture that the scene takes
@@ -15,12 +15,6 @@ typedef struct {
     Bounds reach[2];
     double slope[2];
 } View;
-
-typedef struct {
-    Visitor visitor;
-    Bounds box;
-    View view;
-} Surveyor;
 
 static Affine from_rows(Vec3 a, Vec3 b, Vec3 c) {
     return (Affine){{a.x, b.x, c.x}, {a.y, b.y, c.y}, {a.z, b.z, c.z}, {0, 0, 0}};
@@ -57,44 +51,9 @@ static Vec3 view_eye(const View *view) {
     return affine_vector(&view->axes, (Vec3){across[0], across[1], depth});
 }
 
-static inline bool has_room(const Bounds *box, Vec3 point, double margin) {
-    Vec3 below = vec3_sub(point, box->min), above = vec3_sub(box->max, point);
-    return below.x > margin && below.y > margin && below.z > margin && above.x > margin && above.y > margin &&
-           above.z > margin;
-}
-
-// Whether a shape is so far inside what is known that it can change nothing, as most of a large scene's are.
-static bool is_well_inside(const Surveyor *surveyor, const Placed *placed) {
-    const Bounds *own = &placed->solid->bounds;
-    const Affine *m = &placed->transform;
-    Vec3 extent = vec3_max(vec3_abs(own->min), vec3_abs(own->max));
-    double radius =
-        extent.x * vec3_sum(vec3_abs(m->x)) + extent.y * vec3_sum(vec3_abs(m->y)) + extent.z * vec3_sum(vec3_abs(m->z));
-    const View *view = &surveyor->view;
-    // No row of a side is longer than 1 + its slope.
-    return has_room(&surveyor->box, m->origin, radius) &&
-           has_room(&view->reach[0], affine_vector(&view->sides[0], m->origin), radius * (1 + view->slope[0])) &&
-           has_room(&view->reach[1], affine_vector(&view->sides[1], m->origin), radius * (1 + view->slope[1]));
-}
-
-static void survey_shape(Visitor *visitor, const Context *context, const Placed *placed) {
-    (void)context;
-    Surveyor *surveyor = (Surveyor *)visitor;
-    if (is_well_inside(surveyor, placed)) return;
-    solid_extend(placed->solid, &placed->transform, &surveyor->box);
-    for (int i = 0; i < 2; i++) {
-        Affine sideways = affine_mul(&surveyor->view.sides[i], &placed->transform);
-        solid_extend(placed->solid, &sideways, &surveyor->view.reach[i]);
-    }
-}
-
-static bool survey_crowd(Visitor *visitor, const Context *context, const Crowd *crowd) {
-    Surveyor *surveyor = (Surveyor *)visitor;
-    return crowd_extend(context, crowd, &AFFINE_IDENTITY, &surveyor->box, 1) &&
-           crowd_extend(context, crowd, surveyor->view.sides, surveyor->view.reach, 2);
-}
-
-static bool survey(Surveyor *surveyor, Vm *vm, const Node *scene, const Film *film) {
+static bool survey(Vm *vm, const Node *scene, const Film *film, View *view, Bounds *box) {
+    const Affine views[] = {AFFINE_IDENTITY, view->sides[0], view->sides[1]};
+    Bounds boxes[] = {BOUNDS_EMPTY, BOUNDS_EMPTY, BOUNDS_EMPTY};
     int frames = film_frame_count(film);
     int moments = scene->traits & TRAIT_MOTION ? (int)fmin(fmax(NODE_BUDGET / scene->weight, 3), MOST_MOMENTS) : 1;
     if ((scene->traits & TRAIT_PER_FRAME) && moments > MOST_PER_FRAME_MOMENTS) moments = MOST_PER_FRAME_MOMENTS;
@@ -103,30 +62,29 @@ static bool survey(Surveyor *surveyor, Vm *vm, const Node *scene, const Film *fi
         Pass pass;
         double frame = i ? round((double)(frames - 1) * i / (moments - 1)) : 0;
         Context root = pass_begin(&pass, vm, frame / film->fps, film->fps);
-        surveyor->visitor.filter = i ? WALK_MOVING : WALK_ALL;
-        walk_node(&root, scene, &surveyor->visitor);
+        extent_measure(&root, scene, i ? WALK_MOVING : WALK_ALL, views, boxes, COUNT_OF(views));
         if (!pass_end(&pass, scene->span)) return false;
     }
+    *box = boxes[0];
+    memcpy(view->reach, boxes + 1, sizeof view->reach);
     return true;
 }
 
 bool frame_scene(Vm *vm, const Node *scene, const Film *film, Camera *camera) {
     const Vec3 up = {0, 1, 0};
     double fov = radians(property_specs[Camera_fov].initial.number);
-    Surveyor surveyor = {{.shape = survey_shape, .crowd = survey_crowd, .measures_volumes = true},
-                         BOUNDS_EMPTY,
-                         view_from((Vec3){0.45, 0.36, 1}, up, film, fov)};
-    if (!survey(&surveyor, vm, scene, film)) return false;
+    View view = view_from((Vec3){0.45, 0.36, 1}, up, film, fov);
+    Bounds box;
+    if (!survey(vm, scene, film, &view, &box)) return false;
 
-    View view = surveyor.view;
-    Vec3 size = vec3_sub(surveyor.box.max, surveyor.box.min);
-    if (bounds_is_empty(&surveyor.box) || vec3_length(size) == 0) {
+    Vec3 size = vec3_sub(box.max, box.min);
+    if (bounds_is_empty(&box) || vec3_length(size) == 0) {
         view_include_box(&view, &(Bounds){{-1, -1, -1}, {1, 1, 1}});
     } else if (fmin(size.x, fmin(size.y, size.z)) <= FLAT * vec3_length(size)) {
         bool faces_z = size.z <= fmin(size.x, size.y), faces_y = !faces_z && size.y <= size.x;
         Vec3 back = {!faces_z && !faces_y, faces_y, faces_z};
         view = view_from(back, faces_y ? (Vec3){0, 0, -1} : up, film, fov);
-        view_include_box(&view, &surveyor.box);
+        view_include_box(&view, &box);
     }
     *camera = (Camera){.transform = view.axes, .fov = fov, .focus = 1};
     camera->transform.origin = view_eye(&view);
