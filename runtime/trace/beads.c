@@ -2,8 +2,11 @@
 
 static void bound(const struct RTCBoundsFunctionArguments *arguments) {
     const Bead *bead = (const Bead *)arguments->geometryUserPtr + arguments->primID;
-    Vec3 center = to_vec3(bead->center), half = {bead->radius, bead->radius, bead->radius};
-    *arguments->bounds_o = embree_bounds(&(Bounds){vec3_sub(center, half), vec3_add(center, half)});
+    Float3 c = bead->center;
+    // Grown, so that rounding loses nothing.
+    float half = bead->radius + (fabsf(c.x) + fabsf(c.y) + fabsf(c.z) + bead->radius) * (float)(4 * ROUNDING);
+    *arguments->bounds_o =
+        (struct RTCBounds){c.x - half, c.y - half, c.z - half, 0, c.x + half, c.y + half, c.z + half, 0};
 }
 
 // Shortens the ray if it hits. Measuring from its nearest approach to the centre keeps a distant ball accurate.
