@@ -10,7 +10,7 @@ enum {
     SMALL_PROTOTYPE = 16,  // primitives
     MERGED_SMALL = 65536,  // primitives, over all the uses of a small prototype
     CHEAPER_THAN_COPY = 2, // spheres
-    MOST_KEPT_FACETS = 4096,
+    KEPT_FACETS = 4096,
 };
 
 struct Prototype {
@@ -46,9 +46,9 @@ const Part *prototype_parts(const Prototype *prototype, size_t *count) {
     return prototype->parts;
 }
 
-// Reading a facet is faster than measuring it at each hit, as long as all of them stay in the processor's cache.
-static void keep_facets(Hierarchy *hierarchy) {
-    size_t room = MOST_KEPT_FACETS;
+// Reading a facet is faster than measuring it at each hit, and takes memory. Each use pays for one more.
+static void keep_facets(Hierarchy *hierarchy, size_t uses) {
+    size_t room = KEPT_FACETS + uses;
     for (size_t i = 0; i < hierarchy->pieces.count; i++) {
         Piece *piece = &hierarchy->pieces.items[i];
         if (piece->type != PIECE_MESH || piece->mesh->triangle_count > room) continue;
@@ -71,7 +71,7 @@ static bool prototype_build(Prototype *prototype, Tracer *tracer, size_t uses) {
         array_push(&hierarchy->pieces, piece_place(part->shape, &transform, &hierarchy->arena));
         array_last(&hierarchy->pieces).part = i;
     }
-    if (uses > 1) keep_facets(hierarchy);
+    if (uses > 1) keep_facets(hierarchy, uses);
     prototype->is_built = hierarchy_build(hierarchy, tracer);
     if (prototype->is_built)
         hierarchy_measure_girth(hierarchy);
@@ -213,7 +213,7 @@ static bool place_movers(Layer *layer, const Motion *motions, Tracer *tracer) {
 
 static bool layer_build(Layer *layer, const Motion *motions, Tracer *tracer) {
     if (!(motions ? place_movers(layer, motions, tracer) : place_instances(layer, tracer))) return false;
-    keep_facets(&layer->hierarchy);
+    keep_facets(&layer->hierarchy, 1);
     sweep_gather(&layer->sweep, layer->hierarchy.pieces.items, layer->hierarchy.pieces.count);
     layer->hierarchy.is_layer = true;
     return hierarchy_build(&layer->hierarchy, tracer);

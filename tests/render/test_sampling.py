@@ -1,4 +1,4 @@
-"""The lens, spots and adaptive sampling in whole pictures, against closed forms."""
+"""The lens, spots, roulette and adaptive sampling in whole pictures, against closed forms."""
 
 import math
 import statistics
@@ -47,6 +47,16 @@ class Spot(support.AnimTest):
         hard, soft = (self.render(self.VIEW + self.SPOT % softness) for softness in (0, 0.5))
         self.assertClose(soft.centre(), hard.centre(), 1e-6)
         self.assertLess(soft.at(49, 32)[0], 0.2 * hard.at(49, 32)[0])
+
+
+class Roulette(support.AnimTest):
+    def test_faint_paths_keep_their_light(self):
+        """In a closed room that glows all over, each bounce adds the next power of the walls' colour."""
+        room = """for turn in [(0, 0, 0), (180, 0, 0), (90, 0, 0), (-90, 0, 0), (0, 0, 90), (0, 0, -90)] {
+            Group { rotate: turn, Rect { size: 12, translate: (0, -6, 0)
+              material: Material { color: (0.1, 0.5, 0.1), specular: 0, emission: 1 } } } }"""
+        image = self.render(film(32, 64) + "Film { bounces: 3 }\nCamera { translate: (0, 0, 1) }\n" + room)
+        self.assertClose(image.mean(), (1.111, 1.875, 1.111), 0.005)
 
 
 class Tolerance(support.AnimTest):
