@@ -10,7 +10,7 @@
 #include "runtime/render/composite.h"
 #include "runtime/render/develop.h"
 #include "runtime/signal/reentry.h"
-#include "runtime/system/file.h"
+#include "runtime/system/ledger.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -231,7 +231,7 @@ static _Noreturn void run_child(Options options, json_t *settings, int socket) {
     child.session->loader.unsaved = watch_import;
     child.session->loader.context = &child;
     child.session->studio->watcher = (Watcher){on_step, &child};
-    file_observe_reads(watch_file, &child);
+    ledger_set_observer(child.session->ledger, watch_file, &child);
     if (!run_script(&child, &options)) _exit(0);
 
     child.renderer = renderer_create(child.session->pool);

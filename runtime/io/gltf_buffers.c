@@ -2,7 +2,6 @@
 
 #include "lang/base/hash.h"
 #include "runtime/io/companion.h"
-#include "runtime/system/file.h"
 #include "runtime/system/ledger.h"
 
 #include <ctype.h>
@@ -117,16 +116,17 @@ uint8_t *gltf_decode_data_uri(GltfObject object, const char *uri, size_t *length
 }
 
 static uint8_t *read_buffer_file(GltfObject buffer, const char *path, size_t *length) {
+    ModelReading *reading = buffer.gltf->reading;
     struct stat file;
     char *bytes = NULL;
     if (stat(path, &file) == 0) {
         // A device may never end, and a pipe never start.
         if (!S_ISREG(file.st_mode)) gltf_problem(buffer, "`%s` is not an ordinary file", path);
-        if (gltf_spend(buffer.gltf, (double)file.st_size)) bytes = file_read(path, (size_t)file.st_size, length);
+        if (gltf_spend(buffer.gltf, (double)file.st_size))
+            bytes = ledger_read(reading->ledger, path, (size_t)file.st_size, length);
     }
     if (!bytes) gltf_problem(buffer, "`%s`: %s", path, strerror(errno));
-    ModelReading *reading = buffer.gltf->reading;
-    ledger_note(reading->ledger, path, bytes, bytes ? *length : 0);
+    if (!bytes) ledger_note(reading->ledger, path, NULL, 0);
     if (bytes) reading->buffers_digest = hash_bytes(reading->buffers_digest, bytes, *length);
     return (uint8_t *)bytes;
 }

@@ -2,7 +2,7 @@
 
 #include "lang/base/hash.h"
 #include "runtime/geometry/lettering.h"
-#include "runtime/system/file.h"
+#include "runtime/system/ledger.h"
 #include "runtime/vm/files.h"
 
 #include <sys/stat.h>
@@ -91,7 +91,9 @@ uint64_t text_font_digest(Vm *vm, const Node *node) {
     struct stat status;
     bool is_ordinary = file.path && stat(file.path, &status) == 0 && S_ISREG(status.st_mode);
     size_t length;
-    char *bytes = is_ordinary ? file_read(file.path, (size_t)vm->host.limits->most[LIMIT_MEMORY], &length) : NULL;
+    char *bytes = is_ordinary
+                      ? ledger_read(vm->host.ledger, file.path, (size_t)vm->host.limits->most[LIMIT_MEMORY], &length)
+                      : NULL;
     uint64_t digest = bytes ? hash_bytes(0, bytes, length) : 0;
     free(bytes);
     free(path);

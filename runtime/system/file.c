@@ -49,16 +49,7 @@ char *file_read_descriptor(int descriptor, size_t most, size_t *length) {
     return NULL;
 }
 
-static void (*read_observer)(void *context, const char *path);
-static void *read_observer_context;
-
-void file_observe_reads(void (*observer)(void *context, const char *path), void *context) {
-    read_observer = observer;
-    read_observer_context = context;
-}
-
 char *file_read(const char *path, size_t most, size_t *length) {
-    if (read_observer) read_observer(read_observer_context, path);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return NULL;
     char *bytes = file_read_descriptor(descriptor, most, length);

@@ -7,10 +7,7 @@
 // The file's bytes and a NUL after them, for free(). NULL with errno set on failure; EFBIG if it is over `most` bytes,
 // and then `length` is as much as is known of its size.
 char *file_read(const char *path, size_t most, size_t *length);
-// Has `observer` told of each path that file_read is about to open, on the thread that reads it. It holds for the whole
-// process, so that no reader of any format can be missed; set it before anything is read.
-void file_observe_reads(void (*observer)(void *context, const char *path), void *context);
-// The same as file_read for what is left in an open file, which may be a pipe.
+// The same for what is left in an open file, which may be a pipe.
 char *file_read_descriptor(int descriptor, size_t most, size_t *length);
 // True if the path leads to the file, pipe or terminal that the descriptor has open.
 bool file_is_descriptor(const char *path, int descriptor);

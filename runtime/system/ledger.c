@@ -22,6 +22,8 @@ struct Ledger {
     Text list;
     Map listed;  // by the hash of a path and its digest: a file that changed between two readings is listed twice
     Map on_disk; // digests, by the hash of a path
+    void (*observer)(void *context, const char *path);
+    void *observer_context;
 };
 
 typedef struct {
@@ -76,6 +78,11 @@ void ledger_set_script(Ledger *ledger, const char *script) {
     ledger->folder[path_name(script) - script] = '\0';
 }
 
+void ledger_set_observer(Ledger *ledger, void (*observer)(void *context, const char *path), void *context) {
+    ledger->observer = observer;
+    ledger->observer_context = context;
+}
+
 static bool is_from_script(const Ledger *ledger, const char *path) {
     return *ledger->folder ? strncmp(path, ledger->folder, strlen(ledger->folder)) == 0 : path[0] != '/';
 }
@@ -115,6 +122,7 @@ void ledger_note_path(Ledger *ledger, const char *path) {
 }
 
 char *ledger_read(Ledger *ledger, const char *path, size_t most, size_t *length) {
+    if (ledger && ledger->observer) ledger->observer(ledger->observer_context, path);
     char *bytes = file_read(path, most, length);
     ledger_note(ledger, path, bytes, bytes ? *length : 0);
     return bytes;

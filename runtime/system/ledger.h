@@ -14,6 +14,9 @@ void ledger_destroy(Ledger *ledger);
 // Paths below the folder of this script are listed without it, so that a list holds wherever the project is moved to.
 // Only while no other thread uses the record.
 void ledger_set_script(Ledger *ledger, const char *script);
+// Has `observer` told of each path that ledger_read is about to open, on the thread that reads it. Only while no other
+// thread uses the record.
+void ledger_set_observer(Ledger *ledger, void (*observer)(void *context, const char *path), void *context);
 // The part of a path that is listed.
 const char *ledger_shorten(const Ledger *ledger, const char *path);
 
