@@ -3,7 +3,7 @@
 
 #include "lang/base/hash.h"
 #include "lang/base/map.h"
-#include "runtime/signal/graph.h"
+#include "runtime/signal/postorder.h"
 
 typedef struct {
     int kind;        // as of a Term, but never an input, a table or a result
@@ -75,39 +75,17 @@ static uint32_t add_step(const Copier *copier, const Term *term) {
 }
 
 // For a node whose operands have been copied.
-static uint32_t copy_term(const Copier *copier, const Term *term) {
+static uint64_t copy_term(void *copier, const Term *term) {
     if (term->kind == TERM_INPUT || term->kind == TERM_TABLE) return 0;
     if (term->kind == TERM_RESULT) return slot_of(copier, term->operands[0]) + (uint32_t)term->operands[1].number;
     return add_step(copier, term);
-}
-
-static bool is_copied(const Copier *copier, Scalar s) {
-    return scalar_is_plain(s) || map_find(&copier->slots, (uintptr_t)term_of(s));
-}
-
-static void copy_formula(Copier *copier, Scalar formula) {
-    ARRAY(WalkFrame) frames = {0};
-    if (!is_copied(copier, formula)) array_push(&frames, (WalkFrame){term_of(formula), 0});
-    while (frames.count) {
-        WalkFrame *frame = &array_last(&frames);
-        const Term *term = frame->term;
-        if (frame->next_operand < term_operand_count(term)) {
-            Scalar operand = term_operands(term)[frame->next_operand++];
-            if (!is_copied(copier, operand)) array_push(&frames, (WalkFrame){term_of(operand), 0});
-            continue;
-        }
-        uint32_t slot = copy_term(copier, term);
-        map_insert(&copier->slots, (uintptr_t)term)->number = slot;
-        frames.count--;
-    }
-    array_free(&frames);
 }
 
 Replica *replica_create(const Scalar *formulas, size_t count) {
     Replica *replica = mem_zeroed(1, sizeof *replica);
     Copier copier = {.replica = replica};
     add_slot(replica, 0);
-    for (size_t i = 0; i < count; i++) copy_formula(&copier, formulas[i]);
+    for (size_t i = 0; i < count; i++) postorder_number(&copier.slots, formulas[i], copy_term, &copier);
     add_operands(&copier, formulas, count);
     map_free(&copier.slots);
     replica->output_count = count;

@@ -109,18 +109,29 @@ static bool begin_from_c(Vm *vm, const Value *function, const Value *args, size_
     return frame != NULL;
 }
 
-bool vm_call(Vm *vm, Value function, const Value *args, size_t count, Value *result) {
+// False, with an error, if the C stack has no room for another call. Otherwise finish_from_c must follow.
+static inline bool enter_from_c(Vm *vm) {
     Interpreter *interpreter = vm->interpreter;
     if (!interpreter->entry_count) guards_reset(interpreter);
     if ((uintptr_t)__builtin_frame_address(0) < interpreter->stack_floor) return error_stack_full(vm);
-    const Frame *caller = interpreter->frame;
-    Value value = value_nil();
     interpreter->entry_count++;
-    bool succeeded =
-        begin_from_c(vm, &function, args, count, &value) && (interpreter->frame == caller || interpret(vm));
-    interpreter->entry_count--;
-    if (succeeded) value_assign(result, &value);
+    return true;
+}
+
+// Runs the frame that the call has pushed above `caller`, if any, and moves its value to `result`.
+static inline bool finish_from_c(Vm *vm, const Frame *caller, bool has_begun, Value *value, Value *result) {
+    bool succeeded = has_begun && (vm->interpreter->frame == caller || interpret(vm));
+    vm->interpreter->entry_count--;
+    if (succeeded) value_assign(result, value);
     return succeeded;
+}
+
+bool vm_call(Vm *vm, Value function, const Value *args, size_t count, Value *result) {
+    if (!enter_from_c(vm)) return false;
+    const Frame *caller = vm->interpreter->frame;
+    Value value = value_nil();
+    bool has_begun = begin_from_c(vm, &function, args, count, &value);
+    return finish_from_c(vm, caller, has_begun, &value, result);
 }
 
 bool vm_call_aside(Vm *vm, Span span, Value function, const Value *args, size_t count, Value *result) {
@@ -173,15 +184,9 @@ static bool begin_node(Vm *vm, Value kind, const Value *children, size_t count, 
 }
 
 bool vm_apply(Vm *vm, Value callee, const Value *args, size_t count, const Record *named, Value *result) {
-    Interpreter *interpreter = vm->interpreter;
-    if (!interpreter->entry_count) guards_reset(interpreter);
-    if ((uintptr_t)__builtin_frame_address(0) < interpreter->stack_floor) return error_stack_full(vm);
-    const Frame *caller = interpreter->frame;
+    if (!enter_from_c(vm)) return false;
+    const Frame *caller = vm->interpreter->frame;
     Value value = value_nil();
-    interpreter->entry_count++;
-    bool succeeded = (callee.type == TYPE_KIND ? begin_node : begin_named)(vm, callee, args, count, named, &value) &&
-                     (interpreter->frame == caller || interpret(vm));
-    interpreter->entry_count--;
-    if (succeeded) value_assign(result, &value);
-    return succeeded;
+    bool has_begun = (callee.type == TYPE_KIND ? begin_node : begin_named)(vm, callee, args, count, named, &value);
+    return finish_from_c(vm, caller, has_begun, &value, result);
 }
