@@ -73,12 +73,9 @@ static const Entry *describe_keys(Assist *assist) {
     static const struct {
         const char *name, *type, *initial, *constraint, *help;
     } rows[] = {
-        {"curve", "string", "\"linear\"", "\"linear\", \"step\", \"spline\" or \"smooth\"",
-         "How the value runs between the keys."},
-        {"tension", "number", "0", "from 0 to 1", "How tightly a spline turns at each key."},
-        {"repeat", "string", "\"hold\"", "\"hold\", \"cycle\", \"mirror\" or \"extend\"",
-         "What happens outside the keys."},
-        {"over", "number", "time", "", "The input that the keys follow."},
+#define KEYS_OPTION(id, ...) {__VA_ARGS__},
+#include "runtime/vm/keys_options.def"
+#undef KEYS_OPTION
     };
     Entry options[COUNT_OF(rows)], keys = entry_blank(ENTRY_FUNCTION, "keys", "keywords");
     for (size_t i = 0; i < COUNT_OF(rows); i++) {

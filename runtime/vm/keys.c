@@ -10,10 +10,20 @@
 
 // Options
 
-typedef enum { OPTION_CURVE, OPTION_REPEAT, OPTION_TENSION, OPTION_OVER, OPTION_COUNT } Option;
+typedef enum {
+#define KEYS_OPTION(id, ...) OPTION_##id,
+#include "runtime/vm/keys_options.def"
+#undef KEYS_OPTION
+    OPTION_COUNT
+} Option;
 
 // Each in the order of its enum, and ended by NULL.
-static const char *const option_names[] = {"curve", "repeat", "tension", "over", NULL};
+static const char *const option_names[] = {
+#define KEYS_OPTION(id, name, ...) name,
+#include "runtime/vm/keys_options.def"
+#undef KEYS_OPTION
+    NULL,
+};
 static const char *const shape_names[] = {"linear", "step", "spline", "smooth", NULL};
 static const char *const repeat_names[] = {"hold", "cycle", "mirror", "extend", NULL};
 
