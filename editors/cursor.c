@@ -16,7 +16,8 @@ typedef struct {
 
 typedef ARRAY(Bracket) Brackets;
 
-const Token *cursor_before(const Cursor *cursor, const Token *token) {
+// NULL before the first token.
+static const Token *cursor_before(const Cursor *cursor, const Token *token) {
     return token && token > cursor->tokens.items ? token - 1 : NULL;
 }
 

@@ -37,8 +37,6 @@ typedef struct {
 Cursor cursor_read(const Source *source, uint32_t offset);
 void cursor_free(Cursor *cursor);
 
-// NULL before the first token.
-const Token *cursor_before(const Cursor *cursor, const Token *token);
 // The `m` of `m.name`, or NULL.
 const Token *cursor_qualifier(const Cursor *cursor, const Token *name);
 bool cursor_spells(const Cursor *cursor, const Token *token, const char *word);

@@ -45,19 +45,7 @@ bool source_offset(const Source *source, const json_t *position, uint32_t *offse
     return true;
 }
 
-const Token *document_token_at(const Document *document, uint32_t offset) {
-    size_t low = 0, high = document->tokens.count;
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        if (document->tokens.items[middle].span.start <= offset)
-            low = middle;
-        else
-            high = middle;
-    }
-    return &document->tokens.items[low];
-}
-
-json_t *source_position(const Source *source, uint32_t offset) {
+static json_t *source_position(const Source *source, uint32_t offset) {
     if (!source_holds(source, offset)) offset = source->base + (offset < source->base ? 0 : source->length);
     Source *only = (Source *)source;
     uint32_t line = sources_locate(&(Sources){.files = {&only, 1, 1}}, offset).line - 1;

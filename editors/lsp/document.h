@@ -36,11 +36,8 @@ bool source_offset(const Source *source, const json_t *position, uint32_t *offse
 static inline bool document_offset(const Document *document, const json_t *position, uint32_t *offset) {
     return source_offset(document->source, position, offset);
 }
-// The token that holds the offset or else the last one before it; the first token if there is none such.
-const Token *document_token_at(const Document *document, uint32_t offset);
 
-// These give new references: {line, character}, {start, end} and {uri, range}.
-json_t *source_position(const Source *source, uint32_t offset);
+// These give new references: {start, end} and {uri, range}.
 json_t *source_range(const Source *source, Span span);
 json_t *document_range(const Document *document, Span span);
 json_t *document_location(const Document *document, Span span);

@@ -28,7 +28,7 @@ char *uri_to_path(const char *uri) {
     return text_take(&path);
 }
 
-char *uri_from_path(const char *path) {
+static char *uri_from_path(const char *path) {
     Text uri = {0};
     text_add(&uri, "file://");
     for (const unsigned char *at = (const unsigned char *)path; *at; at++)

@@ -57,6 +57,5 @@ void workspace_close(Workspace *workspace, const char *uri);
 // Forgets the files that were read from disk, which may change before the next message.
 void workspace_forget_read(Workspace *workspace);
 
-// Both for free(). The path is NULL unless the uri is that of a local file.
+// For free(). NULL unless the uri is that of a local file.
 char *uri_to_path(const char *uri);
-char *uri_from_path(const char *path);

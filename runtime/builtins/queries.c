@@ -2,9 +2,8 @@
 #include "runtime/stage/queries.h"
 #include "runtime/builtins/support.h"
 #include "runtime/scene/subtree.h"
+#include "runtime/stage/vector_value.h"
 #include "runtime/vm/collections.h"
-
-static Value vector_value(Vec3 v) { return value_vec3(v.x, v.y, v.z); }
 
 static bool answer_bounds(Vm *vm, const Node *node, const Value *args, Value *result) {
     (void)args;
@@ -15,8 +14,8 @@ static bool answer_bounds(Vm *vm, const Node *node, const Value *args, Value *re
         return diag_hint(vm->host.diags, "hidden shapes, planes, lights and cameras do not count");
     }
     *result = record_create(vm, 2);
-    record_set_chars(vm, result->record, "min", vector_value(box.min));
-    record_set_chars(vm, result->record, "max", vector_value(box.max));
+    record_set_chars(vm, result->record, "min", value_of_vec3(box.min));
+    record_set_chars(vm, result->record, "max", value_of_vec3(box.max));
     return true;
 }
 
@@ -33,7 +32,7 @@ static bool answer_points(Vm *vm, const Node *node, const Value *args, Value *re
     Vertices vertices = {0};
     bool ok = query_points(vm, node, &vertices);
     Value list = list_create(vm, ok ? vertices.count : 0);
-    for (size_t i = 0; ok && i < vertices.count; i++) ok = list_push(vm, list.list, vector_value(vertices.items[i]));
+    for (size_t i = 0; ok && i < vertices.count; i++) ok = list_push(vm, list.list, value_of_vec3(vertices.items[i]));
     array_free(&vertices);
     return give_if(vm, ok, result, list);
 }
@@ -50,10 +49,8 @@ static bool answer_count(Vm *vm, const Node *node, const Value *args, Value *res
     return true;
 }
 
-static Vec3 plain_vector(Value value) { return (Vec3){value.vector[0], value.vector[1], value.vector[2]}; }
-
 static bool answer_raycast(Vm *vm, const Node *node, const Value *args, Value *result) {
-    Vec3 origin = plain_vector(args[1]), direction = vec3_normalize(plain_vector(args[2]));
+    Vec3 origin = vec3_of(args[1]), direction = vec3_normalize(vec3_of(args[2]));
     if (!(vec3_length(origin) <= TRACE_REACH))
         return vm_error_at(vm, vm_argument_span(vm, 1), "`origin` must be a point within %g metres", TRACE_REACH);
     if (!(vec3_length(direction) > 0.5)) return vm_error_at(vm, vm_argument_span(vm, 2), "`direction` points nowhere");
@@ -62,8 +59,8 @@ static bool answer_raycast(Vm *vm, const Node *node, const Value *args, Value *r
     if (!strike.is_hit) return give(result, value_nil());
     *result = record_create(vm, 5);
     record_set_chars(vm, result->record, "distance", value_number(strike.distance));
-    record_set_chars(vm, result->record, "point", vector_value(strike.point));
-    record_set_chars(vm, result->record, "normal", vector_value(strike.normal));
+    record_set_chars(vm, result->record, "point", value_of_vec3(strike.point));
+    record_set_chars(vm, result->record, "normal", value_of_vec3(strike.normal));
     record_set_chars(vm, result->record, "uv", value_vec2(strike.uv.x, strike.uv.y));
     record_set_chars(vm, result->record, "name",
                      strike.name ? value_retain(value_of(&strike.name->object)) : value_nil());
@@ -74,8 +71,8 @@ static Value impact_value(Vm *vm, const Impact *impact) {
     Value result = record_create(vm, 5);
     String *other = impact->other->name;
     record_set_chars(vm, result.record, "time", value_number(impact->time));
-    record_set_chars(vm, result.record, "point", vector_value(impact->point));
-    record_set_chars(vm, result.record, "normal", vector_value(impact->normal));
+    record_set_chars(vm, result.record, "point", value_of_vec3(impact->point));
+    record_set_chars(vm, result.record, "normal", value_of_vec3(impact->normal));
     record_set_chars(vm, result.record, "speed", value_number(impact->speed));
     record_set_chars(vm, result.record, "other", other ? value_retain(value_of(&other->object)) : value_nil());
     return result;

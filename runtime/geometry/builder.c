@@ -17,19 +17,20 @@ static size_t add_triangles(MeshBuilder *builder, size_t count) {
     return first;
 }
 
+// As polygon_triangulate takes it.
+static void builder_polygon(MeshBuilder *builder, const uint32_t *corners, size_t count) {
+    size_t first = add_triangles(builder, count - 2);
+    polygon_triangulate(builder->points.items, corners, count, &builder->triangles.items[first],
+                        &builder->inner_edges.items[first]);
+}
+
 void builder_triangle(MeshBuilder *builder, uint32_t a, uint32_t b, uint32_t c) {
     builder_polygon(builder, (uint32_t[]){a, b, c}, 3);
 }
 
-void builder_quad(MeshBuilder *builder, uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
+static void builder_quad(MeshBuilder *builder, uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
     size_t first = add_triangles(builder, 2);
     quad_triangulate((uint32_t[]){a, b, c, d}, &builder->triangles.items[first], &builder->inner_edges.items[first]);
-}
-
-void builder_polygon(MeshBuilder *builder, const uint32_t *corners, size_t count) {
-    size_t first = add_triangles(builder, count - 2);
-    polygon_triangulate(builder->points.items, corners, count, &builder->triangles.items[first],
-                        &builder->inner_edges.items[first]);
 }
 
 void builder_strip(MeshBuilder *builder, uint32_t lower, uint32_t upper, uint32_t count) {

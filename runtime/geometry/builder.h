@@ -18,9 +18,6 @@ static inline uint32_t builder_next(const MeshBuilder *builder) { return (uint32
 void builder_point(MeshBuilder *builder, Vec3 position, Vec3 normal, double u, double v);
 // Corners run anticlockwise as seen from outside.
 void builder_triangle(MeshBuilder *builder, uint32_t a, uint32_t b, uint32_t c);
-void builder_quad(MeshBuilder *builder, uint32_t a, uint32_t b, uint32_t c, uint32_t d);
-// As polygon_triangulate takes it.
-void builder_polygon(MeshBuilder *builder, const uint32_t *corners, size_t count);
 // Joins two rows of `count` + 1 points by quads. Seen from outside the rows run to the right.
 void builder_strip(MeshBuilder *builder, uint32_t lower, uint32_t upper, uint32_t count);
 // Hands its arrays to a mesh, and is left empty.

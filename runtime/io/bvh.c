@@ -28,10 +28,8 @@ typedef struct {
     size_t first, end;
 } Columns;
 
-static bool accept(Scanner *scanner, const char *word) { return scan_to_word(scanner) && scan_if_word(scanner, word); }
-
 static bool expect(Scanner *scanner, const char *word, const char *wanted) {
-    return accept(scanner, word) || scanner_expected(scanner, wanted);
+    return scan_if_next_word(scanner, word) || scanner_expected(scanner, wanted);
 }
 
 static bool read_offset(Scanner *scanner, Vec3 *offset) {
@@ -60,12 +58,12 @@ static char *read_name(Scanner *scanner) {
 static bool read_channels(Reader *reader, int joint) {
     Scanner *scanner = &reader->scanner;
     int64_t count;
-    if (!accept(scanner, "CHANNELS")) return true;
+    if (!scan_if_next_word(scanner, "CHANNELS")) return true;
     if (!scan_to_word(scanner) || !scan_if_integer(scanner, &count) || count < 0)
         return scanner_expected(scanner, "the number of channels");
     for (int64_t i = 0; i < count; i++) {
         size_t kind = 0;
-        while (kind < COUNT_OF(channel_names) && !accept(scanner, channel_names[kind])) kind++;
+        while (kind < COUNT_OF(channel_names) && !scan_if_next_word(scanner, channel_names[kind])) kind++;
         if (kind == COUNT_OF(channel_names)) return scanner_expected(scanner, "a channel such as `Xrotation`");
         array_push(&reader->columns, (Column){joint, (int)kind});
     }
@@ -102,11 +100,11 @@ static bool read_hierarchy(Reader *reader) {
     bool ok =
         expect(scanner, "HIERARCHY", "`HIERARCHY`") && expect(scanner, "ROOT", "`ROOT`") && open_joint(reader, &open);
     while (ok) {
-        if (accept(scanner, open == NO_JOINT ? "ROOT" : "JOINT"))
+        if (scan_if_next_word(scanner, open == NO_JOINT ? "ROOT" : "JOINT"))
             ok = open_joint(reader, &open);
         else if (open == NO_JOINT)
             break;
-        else if (accept(scanner, "End"))
+        else if (scan_if_next_word(scanner, "End"))
             ok = read_end_site(scanner, &reader->skeleton->joints.items[open].tip);
         else if ((ok = expect(scanner, "}", "`JOINT`, `End Site` or `}`")))
             open = reader->skeleton->joints.items[open].parent;
@@ -259,7 +257,7 @@ Movement *read_bvh(const char *bytes, size_t length, Text *problem, Text *warnin
 bool is_bvh(const char *bytes, size_t length) {
     Text problem = {0};
     Scanner scanner = scanner_open(bytes, length, &problem);
-    bool is_one = accept(&scanner, "HIERARCHY");
+    bool is_one = scan_if_next_word(&scanner, "HIERARCHY");
     scanner_close(&scanner);
     text_free(&problem);
     return is_one;

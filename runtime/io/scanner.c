@@ -142,6 +142,10 @@ static const char *parse_integer(const char *at, int64_t *integer) {
     return end;
 }
 
+bool scan_if_next_word(Scanner *scanner, const char *word) {
+    return scan_to_word(scanner) && scan_if_word(scanner, word);
+}
+
 bool scan_if_integer(Scanner *scanner, int64_t *integer) {
     const char *end = parse_integer(scanner->at, integer);
     if (end) scanner->at = end;
@@ -222,7 +226,8 @@ bool scan_line_end(Scanner *scanner) {
     return scan_line_is_over(scanner) || scanner_expected(scanner, "the end of the line");
 }
 
-size_t scanner_line(const Scanner *scanner) {
+// From 1. Takes time in proportion to the text before the scanner's place.
+static size_t scanner_line(const Scanner *scanner) {
     size_t line = 1;
     for (const char *at = scanner->start; at < scanner->at; at++) line += *at == '\n' || (*at == '\r' && at[1] != '\n');
     return line;

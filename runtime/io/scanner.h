@@ -47,10 +47,11 @@ bool scan_if_word(Scanner *scanner, const char *word);
 // An optional sign and up to 18 digits, exactly at the scanner's place. Anything may follow them.
 bool scan_if_integer(Scanner *scanner, int64_t *integer);
 
+// scan_to_word, then scan_if_word.
+bool scan_if_next_word(Scanner *scanner, const char *word);
+
 // True at a blank, at the end of a line and at the end of the text.
 bool scanner_is_between_words(const Scanner *scanner);
-// From 1. Takes time in proportion to the text before the scanner's place.
-size_t scanner_line(const Scanner *scanner);
 // These record a problem on the current line, and return false.
 bool scanner_problem(Scanner *scanner, const char *format, ...) PRINTF_LIKE(2);
 bool scanner_expected(Scanner *scanner, const char *wanted); // and says what is there instead

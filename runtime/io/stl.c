@@ -74,12 +74,8 @@ static bool read_binary(ModelReading *reading) {
     return ok;
 }
 
-static bool next_is(Scanner *scanner, const char *keyword) {
-    return scan_to_word(scanner) && scan_if_word(scanner, keyword);
-}
-
 static bool expect(Scanner *scanner, const char *keyword) {
-    if (next_is(scanner, keyword)) return true;
+    if (scan_if_next_word(scanner, keyword)) return true;
     Text wanted = {0};
     text_format(&wanted, "`%s`", keyword);
     scanner_expected(scanner, wanted.chars);
@@ -89,7 +85,7 @@ static bool expect(Scanner *scanner, const char *keyword) {
 
 static bool read_ascii_facet(Scanner *scanner, Solid *solid) {
     double ignored;
-    if (next_is(scanner, "normal"))
+    if (scan_if_next_word(scanner, "normal"))
         for (int i = 0; i < 3; i++)
             if (!scan_number(scanner, &ignored)) return false;
     if (!expect(scanner, "outer") || !expect(scanner, "loop")) return false;
@@ -103,12 +99,12 @@ static bool read_ascii_facet(Scanner *scanner, Solid *solid) {
 static bool read_ascii_solid(ModelReading *reading, Scanner *scanner, double *triangles) {
     if (!expect(scanner, "solid")) return false;
     Word name = scan_rest(scanner);
-    if (next_is(scanner, "color")) scan_skip_line(scanner);
+    if (scan_if_next_word(scanner, "color")) scan_skip_line(scanner);
     Solid solid = {0};
     bool ok = true;
-    while (ok && next_is(scanner, "facet"))
+    while (ok && scan_if_next_word(scanner, "facet"))
         ok = model_check_triangles(reading, ++*triangles) && read_ascii_facet(scanner, &solid);
-    ok = ok && (next_is(scanner, "endsolid") || next_is(scanner, "end") ||
+    ok = ok && (scan_if_next_word(scanner, "endsolid") || scan_if_next_word(scanner, "end") ||
                 scanner_expected(scanner, "`facet` or `endsolid`"));
     scan_skip_line(scanner);
     finish_solid(&reading->model, &solid, name);

@@ -45,7 +45,5 @@ lua_Integer sandbox_sorted_keys(lua_State *lua, int table);
 
 // These are for the VM's thread.
 
-// Reads a Lua file into the host's sources, where it counts in digests. NULL with an error at `span` on failure.
-const Source *sandbox_read(Vm *vm, const char *path, Span span);
 // Records the error at its Lua line, followed by the calls that led there. Always returns false.
 bool sandbox_report(Vm *vm, const SandboxError *error);

@@ -2,7 +2,6 @@
 #include "runtime/lua/sandbox_state.h"
 #include "runtime/system/ledger.h"
 #include "runtime/system/path.h"
-#include "runtime/vm/files.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -32,18 +31,6 @@ static const Source *keep(Sources *sources, const char *path, const char *bytes,
     bool is_same = known && fresh && known->length == fresh->length && !memcmp(known->text, fresh->text, fresh->length);
     sources_free(&scratch);
     return is_same ? known : sources_add(sources, path, bytes, length, false);
-}
-
-const Source *sandbox_read(Vm *vm, const char *path, Span span) {
-    size_t length;
-    char *bytes = vm_file_read(vm, path, span, &length);
-    const Source *source = NULL;
-    if (bytes && limit_check(vm->host.limits, LIMIT_SOURCE, (double)length, vm->host.diags, span)) {
-        source = keep(vm->host.sources, path, bytes, length);
-        if (!source) vm_file_error(vm, path, span, "the scripts together are too large");
-    }
-    free(bytes);
-    return source;
 }
 
 // NULL with errno set on failure. A worker takes the text that the VM's thread ran, whatever is on disk by now.

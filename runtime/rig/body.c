@@ -1,5 +1,7 @@
 #include "runtime/rig/body.h"
 
+#include "runtime/rig/chain.h"
+
 enum { SAMPLE_COUNT = 160 };
 #define ENDLESS_SECONDS 8.0 // how much of a movement with no end is looked at
 
@@ -57,7 +59,6 @@ static double sample_time(const Movement *movement, int index) {
 
 static Vec3 span(const Stance *s, int from, int to) { return vec3_sub(s->places[to].origin, s->places[from].origin); }
 static Vec3 heading(const Stance *s, int from, int to) { return vec3_normalize(span(s, from, to)); }
-static Vec3 across(Vec3 v, Vec3 axis) { return vec3_step(v, axis, -vec3_dot(v, axis)); }
 
 Vec3 body_up(const Body *body) { return quat_rotate(body->world, UP); }
 
@@ -234,7 +235,7 @@ static void find_sole(Body *body, const Stance *rest, int side) {
     Affine inverse = affine_inverse(&rest->places[foot]);
     Vec3 heel = vec3_scale(up, -depth);
     body->heels[side] = affine_vector(&inverse, heel);
-    body->balls[side] = affine_vector(&inverse, vec3_add(heel, across(toe_vector(body, rest, side), up)));
+    body->balls[side] = affine_vector(&inverse, vec3_add(heel, vec3_across(toe_vector(body, rest, side), up)));
 }
 
 // Some captures spread the legs at rest, and tilt the feet with them.

@@ -8,8 +8,6 @@ enum { BISECTIONS = 44, FOLDING_STEPS = 200 };
 
 static const Vec3 AXES[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
-static Vec3 across(Vec3 v, Vec3 unit) { return vec3_step(v, unit, -vec3_dot(v, unit)); }
-
 // In the parent's space.
 static Vec3 hinge_axis(const Joint *joint) { return quat_rotate(joint->rest.rotate, joint->axis); }
 
@@ -26,7 +24,8 @@ static double unwind(const Joint *joint, double angle, double near) {
 }
 
 static double angle_about(Vec3 axis, Vec3 from, Vec3 to) {
-    double sine = vec3_dot(axis, vec3_cross(from, to)), cosine = vec3_dot(across(from, axis), across(to, axis));
+    double sine = vec3_dot(axis, vec3_cross(from, to)),
+           cosine = vec3_dot(vec3_across(from, axis), vec3_across(to, axis));
     return hypot(sine, cosine) > NEGLIGIBLE * vec3_length(from) * vec3_length(to) ? atan2(sine, cosine) : 0;
 }
 
@@ -75,7 +74,7 @@ void chain_place(Chain *chain) {
 Vec3 chain_bulge(const Chain *chain) {
     Vec3 sum = {0, 0, 0};
     for (int i = 1; i < chain->count; i++) sum = vec3_add(sum, vec3_sub(chain->links[i].origin, chain->links->origin));
-    return across(sum, vec3_normalize(chain_chord(chain)));
+    return vec3_across(sum, vec3_normalize(chain_chord(chain)));
 }
 
 // A direction of the chain's space in that of the link's parent; zero if a scale has flattened that.

@@ -1,5 +1,7 @@
 #include "runtime/rig/pose_solver.h"
 
+#include "runtime/rig/chain.h"
+
 #include <string.h>
 
 #define NO_FREEDOM (-1)
@@ -30,8 +32,6 @@ struct PoseSolver {
     double *matrix, *step;
 };
 
-static bool is_hinge(const Joint *joint) { return vec3_dot(joint->axis, joint->axis) > 0; }
-
 static void add_freedom(PoseSolver *solver, int joint, bool slides, Vec3 axis) {
     int parent = solver->last_freedom[joint];
     size_t depth = parent == NO_FREEDOM ? 0 : solver->freedoms.items[parent].depth + 1;
@@ -52,7 +52,7 @@ static void list_freedoms(PoseSolver *solver) {
         solver->last_freedom[j] = is_root ? NO_FREEDOM : solver->last_freedom[joints[j].parent];
         if (!is_pinned[j]) continue;
         for (int i = 0; i < 3 && is_root; i++) add_freedom(solver, j, true, vec3_scale(axes[i], solver->size));
-        if (is_hinge(&joints[j]))
+        if (joint_is_hinge(&joints[j]))
             add_freedom(solver, j, false, joints[j].axis);
         else
             for (int i = 0; i < 3; i++) add_freedom(solver, j, false, axes[i]);
@@ -163,7 +163,7 @@ static void add_damping(PoseSolver *solver, const Trs *pose, double damping) {
         const Freedom *freedom = &solver->freedoms.items[i];
         const Joint *joint = &solver->skeleton->joints.items[freedom->joint];
         solver->matrix[freedom->row] += damping;
-        if (freedom->slides || !is_hinge(joint)) continue;
+        if (freedom->slides || !joint_is_hinge(joint)) continue;
         double angle = hinge_angle(joint, &pose[freedom->joint]);
         if (solver->step[i] > 0 ? angle > joint->most - 1e-9 : angle < joint->least + 1e-9)
             solver->matrix[freedom->row] *= 1e12;
@@ -198,7 +198,7 @@ static void take_step(const PoseSolver *solver, Trs *pose) {
         Trs *now = &pose[freedom->joint];
         if (freedom->slides) {
             now->translate = vec3_step(now->translate, freedom->axis, solver->step[i]);
-        } else if (is_hinge(joint)) {
+        } else if (joint_is_hinge(joint)) {
             double angle = fmin(fmax(hinge_angle(joint, now) + solver->step[i], joint->least), joint->most);
             now->rotate = quat_mul(joint->rest.rotate, quat_axis_angle(joint->axis, angle));
         } else {

@@ -108,8 +108,6 @@ static Solid *exact_solid(const Context *context, ShapeType type) {
     return solid ? solid : solid_add(context, digest, (Shape){.type = type}, NULL);
 }
 
-Solid *unit_sphere_solid(const Context *context) { return exact_solid(context, SHAPE_SPHERE); }
-
 static Solid *mesh_solid(const Context *context, const Node *node, const Primitive *primitive) {
     uint64_t digest = hash_mix(hash_mix(KIND_Box, primitive->type), primitive->is_even);
     digest = hash_bytes(digest, primitive->measures, sizeof primitive->measures);
@@ -134,7 +132,7 @@ Solid *primitive_node_solid(const Context *context, const Node *node, Vec3 *size
     if (node->kind->id == KIND_Plane) return plane_solid(context, node);
     if (node->kind->id == KIND_Sphere && !context->is_pliant) {
         *size = read_vec3(context, node, Sphere_radius);
-        return unit_sphere_solid(context);
+        return exact_solid(context, SHAPE_SPHERE);
     }
     Primitive primitive = read_primitive(context, node), frame = primitive;
     if (context->time != context->frame_time) {

@@ -6,5 +6,3 @@
 // For a Sphere, Disc, Cylinder, Cone, Capsule, Torus, Rect, Box or Plane, or the box of a Volume. Sets `size` to the
 // scale from the solid to the node's space. NULL on an error.
 Solid *primitive_node_solid(const Context *context, const Node *node, Vec3 *size);
-// An exact ball of radius 1.
-Solid *unit_sphere_solid(const Context *context);

@@ -4,6 +4,7 @@
 #include "runtime/scene/draft.h"
 #include "runtime/stage/motion_value.h"
 #include "runtime/stage/placement.h"
+#include "runtime/stage/vector_value.h"
 #include "runtime/vm/collections.h"
 
 static const double RADIANS_PER_DEGREE = M_PI / 180;
@@ -29,8 +30,6 @@ Affine skeletal_placement(Vm *vm, const Node *node) {
 }
 
 static SVec3 svec3_of(Vec3 v) { return svec3(v.x, v.y, v.z); }
-static Vec3 vec3_of(Value value) { return (Vec3){value.vector[0], value.vector[1], value.vector[2]}; }
-static Value value_of_vec3(Vec3 v) { return value_vec3(v.x, v.y, v.z); }
 
 Value value_of_affine(Vm *vm, const Affine *transform) {
     SAffine m = {svec3_of(transform->x), svec3_of(transform->y), svec3_of(transform->z), svec3_of(transform->origin)};
