@@ -179,7 +179,8 @@ static bool link_import(Compiler *compiler, const Ast *item) {
     Program *program = compiler->program;
     AstName path = item->import.path, alias = item->import.alias;
     const char *ending = strrchr(path.text, '.');
-    if (ending && strcmp(ending, ".lua") == 0 && linker->find_extension) return link_extension(compiler, path, alias);
+    if (ending && strcasecmp(ending, ".lua") == 0 && linker->find_extension)
+        return link_extension(compiler, path, alias);
     const Program *module = linker->import(linker->context, program->source, path.text, path.span);
     if (!module) return false;
     array_push(&program->imports, (Import){module, .is_open = !alias.text});

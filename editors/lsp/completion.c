@@ -74,7 +74,7 @@ static void offer_files(Offers *offers, const char *script_path, const char *suf
         char *name = files[i]->d_name, *extension = strrchr(name, '.');
         if (extension && name[0] != '.' && strcmp(name, own_name) != 0) {
             if (strcmp(extension, ".anim") == 0) *extension = '\0';
-            if (!*extension || strcmp(extension, ".lua") == 0) offer(offers, name, suffix, ICON_FILE);
+            if (!*extension || strcasecmp(extension, ".lua") == 0) offer(offers, name, suffix, ICON_FILE);
         }
         free(files[i]);
     }

@@ -33,7 +33,7 @@ static const Source *import(void *context, const Source *importer, const char *n
     const Document *document;
     if (!importer)
         document = workspace_library(navigator->workspace, name);
-    else if (strcmp(path_extension(name), ".lua") == 0)
+    else if (strcasecmp(path_extension(name), ".lua") == 0)
         document = find_extension(navigator->workspace, importer, name);
     else
         document = workspace_import(navigator->workspace, document_of(navigator, importer), name);

@@ -60,7 +60,7 @@ static Script *read_script(Resolver *resolver, const Source *source) {
                             .script = script,
                             .span = {source->base, source->base},
                             .index = UINT32_MAX};
-    if (strcmp(path_extension(source->path), ".lua") == 0)
+    if (strcasecmp(path_extension(source->path), ".lua") == 0)
         scan_lua(resolver, script);
     else
         script->tree = parse_repaired(&resolver->arena, source, &script->is_damaged);

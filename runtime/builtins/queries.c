@@ -13,6 +13,8 @@ static bool answer_bounds(Vm *vm, const Node *node, const Value *args, Value *re
         vm_error_at(vm, vm_argument_span(vm, 0), "this has no bounds");
         return diag_hint(vm->host.diags, "hidden shapes, planes, lights and cameras do not count");
     }
+    if (!vec3_is_finite(box.min) || !vec3_is_finite(box.max))
+        return vm_error_at(vm, vm_argument_span(vm, 0), "this is too large to measure");
     *result = record_create(vm, 2);
     record_set_chars(vm, result->record, "min", value_of_vec3(box.min));
     record_set_chars(vm, result->record, "max", value_of_vec3(box.max));

@@ -33,7 +33,7 @@ static bool parses(Loader *loader, const Source *source) {
 // Under its alias, if it has one. A Lua extension's names are not known without running it.
 static bool add_import(Catalogue *catalogue, Loader *loader, const Source *importer, const Ast *item) {
     const char *name = item->import.path.text, *alias = item->import.alias.text;
-    if (strcmp(path_extension(name), ".lua") == 0) return true;
+    if (strcasecmp(path_extension(name), ".lua") == 0) return true;
     const Source *source = loader_import(loader, importer, name, item->span);
     if (!source || !parses(loader, source)) return false;
     if (source->is_library && !alias) return true;

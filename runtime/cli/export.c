@@ -35,13 +35,13 @@ static ExportRange range_of(const Job *job, bool can_move) {
     const Options *options = job->options;
     Stage *stage = job->session->stage;
     return (ExportRange){stage_film(stage), options->time,
-                         can_move && !options->has_time ? stage_frame_count(stage) : 1};
+                         can_move && !options->has_time ? stage_frame_count(stage) : 1, .paints_vertices = false};
 }
 
-static bool gather_model(Job *job, bool can_move) {
+static bool gather_model(Job *job, ExportRange range) {
     Session *session = job->session;
     Text warnings = {0};
-    bool ok = export_scene(session->vm, session->scene.node, range_of(job, can_move), &job->model, &warnings);
+    bool ok = export_scene(session->vm, session->scene.node, range, &job->model, &warnings);
     for (const char *line = text_chars(&warnings); ok && *line;) {
         size_t length = strcspn(line, "\n");
         diag_warning(&session->diags, (Span){0}, "%.*s", (int)length, line);
@@ -51,17 +51,22 @@ static bool gather_model(Job *job, bool can_move) {
     return ok;
 }
 
-static bool gather_scene(Job *job) { return gather_model(job, true); }
+static bool gather_scene(Job *job) { return gather_model(job, range_of(job, true)); }
 
-static bool gather_surfaces(Job *job) {
+static bool gather_flat(Job *job, bool paints_vertices) {
     Diags *diags = &job->session->diags;
-    if (!gather_model(job, false)) return false;
+    ExportRange range = range_of(job, false);
+    range.paints_vertices = paints_vertices;
+    if (!gather_model(job, range)) return false;
     size_t triangles = model_flat_size(&job->model).triangles;
     if (!triangles) return diag_error(diags, (Span){0}, "the scene has no surfaces at %g s", job->options->time);
     if ((double)triangles <= job->options->limits.most[LIMIT_TRIANGLES]) return true;
     diag_error(diags, (Span){0}, "this format has no instances, so it would need %zu triangles", triangles);
     return diag_hint(diags, "a .glb keeps instances; `--limit %s=N` allows more", limit_name(LIMIT_TRIANGLES));
 }
+
+static bool gather_surfaces(Job *job) { return gather_flat(job, false); }
+static bool gather_painted(Job *job) { return gather_flat(job, true); }
 
 static bool gather_take(Job *job) {
     ExportRange range = range_of(job, true);
@@ -133,8 +138,8 @@ static bool save_materials(Job *job) {
 }
 
 static const Format formats[] = {
-    {".glb", gather_scene, NULL, encode_glb},    {".obj", gather_surfaces, save_materials, encode_obj},
-    {".ply", gather_surfaces, NULL, encode_ply}, {".stl", gather_surfaces, NULL, encode_stl},
+    {".glb", gather_scene, NULL, encode_glb},   {".obj", gather_surfaces, save_materials, encode_obj},
+    {".ply", gather_painted, NULL, encode_ply}, {".stl", gather_surfaces, NULL, encode_stl},
     {".bvh", gather_take, NULL, encode_bvh},
 };
 

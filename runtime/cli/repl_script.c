@@ -90,7 +90,7 @@ static void write_string(const Writer *writer, const Source *source, const Token
     if (folder && text[1] != '/' && !(writer->folder && strcmp(folder, writer->folder) == 0)) {
         Text path = {0};
         text_format(&path, "%s/%.*s", folder, length - 2, text + 1);
-        if (is_import && strcmp(path_extension(path.chars), ".lua") != 0) text_add(&path, ".anim");
+        if (is_import && strcasecmp(path_extension(path.chars), ".lua") != 0) text_add(&path, ".anim");
         struct stat file;
         if (stat(path.chars, &file) == 0 && S_ISREG(file.st_mode)) {
             for (const char *c = folder; *c; c++) text_format(out, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);

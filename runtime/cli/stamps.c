@@ -29,7 +29,7 @@ static uint64_t add_text(uint64_t digest, const char *text) { return hash_bytes(
 static uint64_t add_sources(uint64_t digest, const Session *session) {
     for (size_t i = 0; i < session->sources.files.count; i++) {
         const Source *source = session->sources.files.items[i];
-        bool is_lua = strcmp(path_extension(source->path), ".lua") == 0;
+        bool is_lua = strcasecmp(path_extension(source->path), ".lua") == 0;
         if (is_lua && !loader_has_read(&session->loader, source->path)) continue;
         if (i > 0) digest = add_text(digest, ledger_shorten(session->ledger, source->path));
         digest = hash_bytes(digest, source->text, source->length);

@@ -291,12 +291,13 @@ static size_t count_unused_points(const ObjFaces *faces) {
 }
 
 // All that shows of a cut among the faces is the vertices that it strands. Whole scans have some stray ones too, so it
-// takes a second sign: the last vertex is one of them, or the last line has no break.
+// takes a second sign: most of them come after the last one in use, or the last line has no break.
 static void warn_of_lost_faces(Obj *obj) {
-    size_t count = obj->faces.points.count;
-    bool looks_whole = obj->needed[OBJ_POINT].count == count && strchr("\r\n", obj->scanner.end[-1]);
-    size_t unused = looks_whole || obj->has_other_elements ? 0 : count_unused_points(&obj->faces);
-    if (unused)
+    size_t count = obj->faces.points.count, trailing = count - obj->needed[OBJ_POINT].count;
+    bool ends_line = strchr("\r\n", obj->scanner.end[-1]);
+    if (obj->has_other_elements || (ends_line && !trailing)) return;
+    size_t unused = count_unused_points(&obj->faces);
+    if (ends_line ? 2 * trailing > unused : unused > 0)
         model_warning(obj->reading, "no face uses %zu of its %zu vertices, so it may be cut short", unused, count);
 }
 

@@ -256,8 +256,9 @@ bool scanner_expected(Scanner *scanner, const char *wanted) {
         return scanner_problem(scanner, "expected %s, but the file is cut short", wanted);
     if (!word.length) return scanner_problem(scanner, "expected %s, found the end of the line", wanted);
     char *found = word_string((Word){word.chars, (size_t)quoted_length(word)});
-    scanner_problem(scanner, "expected %s, found `%s`%s", wanted, found,
-                    scanner->at == scanner->end ? "; the file may be cut short" : "");
+    const char *cause = scanner->at == scanner->end ? "; the file may be cut short" : "";
+    if (strstr(found, "\xc2\xa0")) cause = ", which has a no-break space in place of a plain one";
+    scanner_problem(scanner, "expected %s, found `%s`%s", wanted, found, cause);
     free(found);
     return false;
 }

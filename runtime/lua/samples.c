@@ -340,7 +340,7 @@ static uint64_t job_digest(const Job *job) {
     for (size_t i = 0; i < sources->files.count; i++) {
         const Source *source = sources->files.items[i];
         const char *suffix = strrchr(source->path, '.');
-        if (suffix && strcmp(suffix, ".lua") == 0) digest = hash_bytes(digest, source->text, source->length);
+        if (suffix && strcasecmp(suffix, ".lua") == 0) digest = hash_bytes(digest, source->text, source->length);
     }
     return digest;
 }

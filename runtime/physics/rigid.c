@@ -264,7 +264,8 @@ static bool stride(RigidWorld *world, const void *input, RigidFailure *failure) 
         const char *problem = drive_body(world, i, drives ? &drives[i] : &(RigidDrive){0});
         if (problem) return fail(failure, (int)i, RIGID_NOBODY, problem);
     }
-    rigid_collide(world, obstacles, count);
+    int crowded = rigid_collide(world, obstacles, count);
+    if (crowded != RIGID_NOBODY) return fail(failure, crowded, RIGID_NOBODY, "is one of too many in the same place");
     rigid_pull(world);
     solve(world);
     dJointGroupEmpty(world->contacts);

@@ -9,6 +9,8 @@ static const double RECOVERY = 0.2;                         // the share of an o
 static const double RECOVERY_SPEED = 1;                     // m/s, at most
 static const double BOUNCE_SPEED = 0.2, IMPACT_SPEED = 0.1; // m/s, at least
 enum { REBUILD_STEPS = 32 };
+// Bodies that are all put in one place make pairs by the square of their number. No real heap comes near this.
+enum { MOST_PAIRS = 250000, MORE_PAIRS_A_PART = 50 };
 
 // What a part runs into.
 typedef struct {
@@ -319,7 +321,8 @@ static Bounds obstacle_bounds(RigidWorld *world, const Obstacle *obstacle) {
     return all;
 }
 
-static void find_pairs(RigidWorld *world, const Obstacle *obstacles, size_t count) {
+// Gives the body at which the pairs became too many, or RIGID_NOBODY.
+static int find_pairs(RigidWorld *world, const Obstacle *obstacles, size_t count) {
     const RigidPart *parts = world->parts.items;
     const RigidMover *bodies = world->bodies.items;
     world->pairs.count = 0;
@@ -330,6 +333,7 @@ static void find_pairs(RigidWorld *world, const Obstacle *obstacles, size_t coun
             if (!bodies[parts[world->found.items[k]].body].is_held)
                 array_push(&world->pairs, (RigidPair){world->found.items[k], i, true});
     }
+    size_t most = world->pairs.count + MOST_PAIRS + MORE_PAIRS_A_PART * world->parts.count;
     for (size_t i = 0; i < world->parts.count; i++) {
         if (bodies[parts[i].body].is_held) continue;
         find_overlaps(world, &world->tree, &world->boxes.items[i]);
@@ -338,15 +342,18 @@ static void find_pairs(RigidWorld *world, const Obstacle *obstacles, size_t coun
             if (a == b || (j < i && !bodies[b].is_held) || map_find(&world->linked, rigid_pair_key(a, b))) continue;
             array_push(&world->pairs, (RigidPair){i, j, false});
         }
+        if (world->pairs.count > most) return (int)parts[i].body;
     }
+    return RIGID_NOBODY;
 }
 
-void rigid_collide(RigidWorld *world, const Obstacle *obstacles, size_t count) {
+int rigid_collide(RigidWorld *world, const Obstacle *obstacles, size_t count) {
     map_free(&world->struck);
     world->struck = world->striking;
     world->striking = (Map){0};
     place_parts(world);
-    find_pairs(world, obstacles, count);
+    int crowded = find_pairs(world, obstacles, count);
+    if (crowded != RIGID_NOBODY) return crowded;
     // Pairs that are at rest wait for another pass, in case something wakes them.
     for (size_t before = 0; before != world->pairs.count;) {
         before = world->pairs.count;
@@ -366,4 +373,5 @@ void rigid_collide(RigidWorld *world, const Obstacle *obstacles, size_t count) {
         }
     }
     rigid_forget_terrains(world);
+    return RIGID_NOBODY;
 }

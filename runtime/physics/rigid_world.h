@@ -109,8 +109,9 @@ const char *rigid_add_link(RigidWorld *world, const RigidLink *given);
 // Sets up springs, motors and limits for the step.
 void rigid_pull(RigidWorld *world);
 
-// rigid_contacts.c. Adds the step's contacts and impacts, and wakes what is touched.
-void rigid_collide(RigidWorld *world, const Obstacle *obstacles, size_t count);
+// rigid_contacts.c. Adds the step's contacts and impacts, and wakes what is touched. If too many bodies overlap
+// it adds none, and gives one of those bodies; otherwise RIGID_NOBODY.
+int rigid_collide(RigidWorld *world, const Obstacle *obstacles, size_t count);
 // Forgets the meshes that this step did not use.
 void rigid_forget_terrains(RigidWorld *world);
 // Keeps two points from closing by more than `gap`, without friction. `b` may be NULL.

@@ -15,6 +15,8 @@
 #define RECORDS_A_SECOND 120.0 // at least, if there are as many steps; it is drawn straight between them
 
 // A Cloth's simulation. The arrays are by the points of `mesh`.
+enum { MOST_CLOTH_TRIANGLES = 1000000 }; // each takes many times the memory of one that is only drawn
+
 typedef struct {
     Lab *lab;
     const Member *member;
@@ -97,6 +99,10 @@ static bool cut_mesh(Drape *drape, const Context *root) {
     if (!lower_pattern(root, drape->member, &pattern)) return false;
     Pool *pool = drape->lab->studio->pool;
     Solid *solid = pattern.placed.solid;
+    if (solid->shape.mesh->triangle_count > MOST_CLOTH_TRIANGLES)
+        return pass_error(root->pass, pattern.placed.node->span,
+                          "too many triangles in a `Cloth`: %zu, and the limit is %d",
+                          solid->shape.mesh->triangle_count, MOST_CLOTH_TRIANGLES);
     Mesh *placed = mesh_deform(pool, solid->shape.mesh, solid_seams(solid, pool),
                                &(Deformation){.placement = pattern.placed.transform})
                        .mesh;

@@ -1,5 +1,6 @@
 // Walks a scene at each frame, and records its slots.
 #include "runtime/scene/membership.h"
+#include "runtime/stage/arrangement.h"
 #include "runtime/stage/deformer.h"
 #include "runtime/stage/export_take.h"
 #include "runtime/stage/fixtures.h"
@@ -9,6 +10,7 @@
 #include "runtime/stage/shapes.h"
 
 enum { MOST_BAKED_POINTS = 2000000 }; // in the shapes of all frames after the first: some 50 MB of a file
+enum { MOST_FRAMES = 1000000 };
 
 static const char *const loss_messages[LOSS_COUNT] = {
     [LOSS_PLANE] = "an endless Plane became a square 100 m wide",
@@ -209,6 +211,11 @@ static void record_shape(void *state, const Context *context, const Rigged *rigg
     Pass *pass = context->pass;
     const Placed *placed = &rigged->base;
     if (pass->failed || is_over_budget(recorder)) return;
+    if (!is_within_reach(&placed->transform, &BOUNDS_EMPTY)) {
+        pass_error(pass, placed->node->span, "this %s is too large or too far away (the limit is %g metres)",
+                   node_kind_name(placed->node), TRACE_REACH);
+        return;
+    }
     // A skin's or a morph's placement goes into its points.
     bool is_rigid = !rigged->weights && !rigged->target_count;
     Affine placement = is_rigid ? AFFINE_IDENTITY : placed->transform;
@@ -444,6 +451,11 @@ static bool record_frames(Recorder *recorder, Vm *vm, const Node *scene) {
 }
 
 bool export_scene(Vm *vm, const Node *scene, ExportRange range, Model *model, Text *warnings) {
+    if (range.frame_count > MOST_FRAMES) {
+        diag_error(vm->host.diags, (Span){0}, "too many frames to export: %d, and the limit is %d", range.frame_count,
+                   MOST_FRAMES);
+        return diag_hint(vm->host.diags, "shorten the Film, or take one moment with `--time`");
+    }
     const Recorder fresh = {.take = {range, model, .camera_slot = MODEL_NONE}};
     Recorder recorder = fresh;
     bool ok = check_no_loose_member(vm, scene) && record_frames(&recorder, vm, scene);

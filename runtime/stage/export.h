@@ -12,9 +12,10 @@
 #include "runtime/vm/vm.h"
 
 typedef struct {
-    const Film *film; // for its frame rate and shape
-    double time;      // of the first frame
-    int frame_count;  // 1 for a still, which has no clip, skin or morph: its meshes are as they are at `time`
+    const Film *film;     // for its frame rate and shape
+    double time;          // of the first frame
+    int frame_count;      // 1 for a still, which has no clip, skin or morph: its meshes are as they are at `time`
+    bool paints_vertices; // bakes every pattern to vertex colours, for a format that has no images
 } ExportRange;
 
 // Fills a zeroed model, which is for model_free after failure too. Adds a line to `warnings` for each kind of thing

@@ -321,7 +321,7 @@ static int dress_in_pattern(Baker *baker, bool may_refine) {
     baker->mesh = mesh_placed_copy(baker->mesh, &AFFINE_IDENTITY);
     ModelMaterial material;
     bool is_spatial = baker->inputs & SPATIAL_INPUTS, is_refined = false;
-    if (!is_spatial || !bake_textures(baker, &material)) {
+    if (!is_spatial || take->range.paints_vertices || !bake_textures(baker, &material)) {
         is_refined = is_spatial && may_refine && refine(baker);
         take->losses[LOSS_COARSE_PAINT] |= is_spatial && baker->mesh->triangle_count < COARSE_MESH;
         bake_points(baker, &material);

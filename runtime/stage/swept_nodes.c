@@ -48,6 +48,9 @@ static SweepKnot *read_knots(const Context *context, const Node *node) {
         Value radius = radii.type == TYPE_LIST ? list_get(radii.list, i) : radii;
         knots[i] = (SweepKnot){read_point(context, node, Tube_points, points.list, i),
                                read_item(context, node, Tube_radius, radius).x};
+        if (knots[i].radius <= TRACE_REACH) continue;
+        pass_error(context->pass, node_span(node, Tube_radius), "`radius` is too large: the limit is %g", TRACE_REACH);
+        knots[i].radius = 0;
     }
     return knots;
 }

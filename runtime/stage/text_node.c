@@ -7,6 +7,8 @@
 
 #include <sys/stat.h>
 
+enum { MOST_TEXT_BYTES = 1000000 }; // about what the usual limit on triangles has room for
+
 static const char DAMAGED[] = "it is damaged, or is not a font with outlines";
 
 static bool names_a_file(const char *name) {
@@ -102,6 +104,11 @@ uint64_t text_font_digest(Vm *vm, const Node *node) {
 }
 
 Solid *text_node_solid(const Context *context, const Node *node, Vec3 *size) {
+    if (strnlen(node_value(node, Text_text).string->chars, MOST_TEXT_BYTES + 1) > MOST_TEXT_BYTES) {
+        pass_error(context->pass, node_span(node, Text_text), "`text` is too long: the limit is %d bytes",
+                   MOST_TEXT_BYTES);
+        return NULL;
+    }
     Context frame = context_of_frame(context);
     bool has_depth = read_number(&frame, node, Text_depth) > 0;
     *size = read_vec3(context, node, Text_size);

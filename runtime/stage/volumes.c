@@ -1,5 +1,6 @@
 #include "runtime/stage/volumes.h"
 
+#include "runtime/stage/deformer.h"
 #include "runtime/stage/smoke_node.h"
 #include "runtime/stage/walk.h"
 
@@ -59,18 +60,29 @@ typedef void VolumeVisit(void *state, const Context *context, const Node *node);
 typedef struct {
     VolumeVisit *visit;
     void *state;
+    const Node *deformer; // the nearest one above, or NULL
 } Seeker;
 
+// Only a volume from `per_frame` gets this far: the others are refused when the deformer is made.
+static void refuse_deformer(Pass *pass, const Node *deformer) {
+    PropertyId id = node_has_common(deformer, Group_deform) ? Group_deform : Group_displace;
+    pass_error(pass, node_span(deformer, id), "`%s` moves surfaces, and a Volume has none", property_specs[id].name);
+}
+
 static void seek_volumes(void *state, const Context *parent, const Node *node) {
-    const Seeker *seeker = state;
+    Seeker seeker = *(const Seeker *)state;
     Context context = *parent;
     if (!context_enter(&context, node)) return;
-    if (node->kind->id == KIND_Volume || is_smoke(node)) seeker->visit(seeker->state, &context, node);
-    visit_children(&context, node, TRAIT_VOLUME, seek_volumes, state);
+    if (node_is_deformer(node)) seeker.deformer = node;
+    if (node->kind->id == KIND_Volume || is_smoke(node)) {
+        if (seeker.deformer) refuse_deformer(context.pass, seeker.deformer);
+        seeker.visit(seeker.state, &context, node);
+    }
+    visit_children(&context, node, TRAIT_VOLUME, seek_volumes, &seeker);
 }
 
 static void visit_volumes(const Context *parent, const Node *node, VolumeVisit *visit, void *state) {
-    if (node->traits & TRAIT_VOLUME) seek_volumes(&(Seeker){visit, state}, parent, node);
+    if (node->traits & TRAIT_VOLUME) seek_volumes(&(Seeker){visit, state, NULL}, parent, node);
 }
 
 static void add_smoke(Volumes *volumes, const Context *context, const Node *node) {

@@ -5,7 +5,9 @@
 
 #include <string.h>
 
-const char *import_missing_ending(const char *name) { return strcmp(path_extension(name), ".lua") == 0 ? "" : ".anim"; }
+const char *import_missing_ending(const char *name) {
+    return strcasecmp(path_extension(name), ".lua") == 0 ? "" : ".anim";
+}
 
 Paths import_paths(const Source *importer, const char *name) {
     Paths paths = {0};

@@ -54,7 +54,7 @@ class Models(ExportTest):
         view = support.film(8, 4) + "Camera { translate: (0, 0, 3), fov: 15 }\nSky { color: 1 }\n"
         box = "Box { material: Material { color: (@uv.x, @uv.y, 0), specular: 0 } }"
         want = self.render(view + box).mean(0, 0, 0.5, 0.5)
-        for name in "out.glb", "out.obj":
+        for name in "out.glb", "out.obj", "out.ply":
             with self.subTest(name):
                 self.export(box, name)
                 self.assertClose(self.render(view + f'Model {{ file: "{name}" }}').mean(0, 0, 0.5, 0.5), want, 0.05)

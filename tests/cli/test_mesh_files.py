@@ -117,6 +117,7 @@ class MeshFiles(support.AnimTest):
                 ("m.obj", "mtllib bad.mtl\n" + OBJ, 'bad.mtl", line 2: expected a number'),
                 ("m.obj", "", "empty"),
                 ("m.obj", "version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
+                ("m.obj", OBJ.replace(" ", "\u00a0"), "no-break space"),
                 ("m.ply", PLY.replace("vertex 5", "vertex 4000000000"), "cut short"),
                 ("m.ply", PLY.replace("face 5", "face 4"), "more in the file than its header counts"),
                 ("m.ply", ply(PYRAMID[0], [(0, 1, 5)], ">"), "vertex 5, but there are 5"),
@@ -130,6 +131,11 @@ class MeshFiles(support.AnimTest):
         for content, message in (("mtllib gone.mtl\n" + OBJ, "gone.mtl.*missing"),
                                  (OBJ[:OBJ.index("f 2")], "1 of its 5 vertices, so it may be cut short")):
             self.assertRegex(self.complaint("m.obj", content, status=0), f"warning: .*m.obj.*{message}")
+
+    def test_a_part_may_list_the_vertices_of_the_whole(self):
+        strays = "v 9 9 9\n" * 3
+        self.write("m.obj", "v 0 0 0\nv 1 0 0\n" + strays + "v 0 1 0\n" + strays + "f 1 2 6\n")
+        self.assertEqual(self.numbers('print(bounds(Model { file: "m.obj" }).max)'), [[1, 1, 0]])
 
     def test_triangles_are_limited(self):
         for name, content in (("m.obj", OBJ), ("m.ply", PLY), ("m.stl", STL), ("m.stl", binary_stl(*PYRAMID))):
