@@ -11,7 +11,8 @@
 # make generated  rewrites the reference pages and the editors' word lists
 # make lint-js    checks the JavaScript with eslint and tsc
 # make vsix       packages the VS Code extension as build/anim.vsix
-# make install    copies anim to $(DESTDIR)$(PREFIX)/bin
+# make install    installs anim, its manual, completions and examples under $(DESTDIR)$(PREFIX); `uninstall` undoes it
+# make deb        packages the same as build/anim_VERSION_ARCH.deb
 # make clean      removes build/
 
 BUILD ?= build
@@ -43,6 +44,7 @@ PACKAGES := \
     test:libcmocka-dev:cmocka.h \
     test:python3:$(PYTHON) \
     test:ffmpeg:ffmpeg \
+    deb:dpkg-dev:dpkg-shlibdeps \
     bench:assimp-utils:assimp \
     bench:lua5.4:lua5.4 \
     bench:blender:blender \
@@ -84,7 +86,7 @@ UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
 # These goals leave their building to another make, which starts once the packages are there. Two of them at once
 # would write the same files.
-ERRANDS := deps demo test test-farm test-editors test-preview vsix lint-js sanitize bench lint clean
+ERRANDS := deps deb uninstall demo test test-farm test-editors test-preview vsix lint-js sanitize bench lint clean
 ifneq ($(filter $(ERRANDS),$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
@@ -169,9 +171,7 @@ $(BUILD)/stdlib.c: $(STDLIB) $(wildcard stdlib/) Makefile
 $(BUILD)/stdlib.o: $(BUILD)/stdlib.c runtime/cli/library.h
 	$(CC) $(ALL_CFLAGS) -c $< -o $@
 
-install: $(BUILD)/anim
-	install -d "$(DESTDIR)$(PREFIX)/bin"
-	install -m 755 $< "$(DESTDIR)$(PREFIX)/bin/anim"
+include runtime/cli/install.mk
 
 generated: $(BUILD)/anim
 	$(PYTHON) -B editors/generate.py $<

@@ -3,6 +3,7 @@
 #include "runtime/cli/command.h"
 #include "runtime/cli/interrupt.h"
 #include "runtime/cli/terminal.h"
+#include "runtime/cli/usage.h"
 #include "runtime/io/assimp.h"
 
 #include <errno.h>
@@ -38,14 +39,29 @@ static void print_overview(void) {
 }
 
 static void print_help(const Command *command) {
-    Text flags = {0};
-    options_describe(&command->syntax, &flags);
-    const char *operand = command->syntax.operand;
-    bool is_optional = command->syntax.is_optional;
-    printf("Usage: anim %s%s%s%s%s%s [FLAGS]\n\n%s\n\n%s", command->name, operand ? " " : "", is_optional ? "[" : "",
-           operand ? operand : "", command->syntax.repeats ? "..." : "", is_optional ? "]" : "", command->details,
-           text_chars(&flags));
-    text_free(&flags);
+    Text text = {0};
+    options_describe_operand(&command->syntax, &text);
+    text_format(&text, " [FLAGS]\n\n%s\n\n", command->details);
+    options_describe(&command->syntax, &text);
+    printf("Usage: anim %s%s", command->name, text_chars(&text));
+    text_free(&text);
+}
+
+// Prints the manual page or a shell's completions. False if `flag` names none of them.
+static bool print_usage_file(const char *flag) {
+    static const struct {
+        const char *flag;
+        void (*write)(const Usage *usage, Text *out);
+    } files[] = {{"--man", usage_man}, {"--bash", usage_bash}, {"--zsh", usage_zsh}, {"--fish", usage_fish}};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        if (strcmp(files[i].flag, flag) != 0) continue;
+        Text text = {0};
+        files[i].write(&(Usage){VERSION, commands, COUNT_OF(commands), &render_command}, &text);
+        fputs(text_chars(&text), stdout);
+        text_free(&text);
+        return true;
+    }
+    return false;
 }
 
 static bool is_file(const char *path) {
@@ -90,8 +106,9 @@ static Status perform(const Command *command, int count, char **arguments, Diags
     return status;
 }
 
-// `anim help` and `anim help COMMAND`. `topic` may be NULL.
+// `anim help`, `anim help COMMAND` and `anim help --man`. `topic` may be NULL.
 static Status help(const char *topic, Diags *diags) {
+    if (topic && print_usage_file(topic)) return STATUS_DONE;
     const Command *command = topic ? find_command(topic) : NULL;
     if (topic && !command) return unknown_command(topic, diags);
     if (command)

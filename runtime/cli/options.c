@@ -297,6 +297,20 @@ void options_free(Options *options) {
     array_free(&options->frames);
 }
 
+bool options_next_flag(const Syntax *syntax, size_t *next, FlagHelp *flag) {
+    while (*next < COUNT_OF(flags)) {
+        const Flag *row = &flags[(*next)++];
+        *flag = (FlagHelp){row->group, row->letter, row->name, row->value_name, row->help};
+        if (takes(syntax, row)) return true;
+    }
+    return false;
+}
+
+void options_describe_operand(const Syntax *syntax, Text *out) {
+    if (!syntax->operand) return;
+    text_format(out, syntax->is_optional ? " [%s%s]" : " %s%s", syntax->operand, syntax->repeats ? "..." : "");
+}
+
 static void end_row(Text *out, size_t row_start, const char *help) {
     text_format(out, "%*s%s\n", HELP_COLUMN - (int)(out->length - row_start), "", help);
 }

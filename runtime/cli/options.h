@@ -71,5 +71,17 @@ typedef struct {
 // False, with an error, on bad usage. Either way the caller frees the options.
 bool options_parse(Options *options, const Syntax *syntax, int count, char *const *arguments, Diags *diags);
 void options_free(Options *options);
+
+// A row of flags.def.
+typedef struct {
+    FlagGroup group;
+    char letter;                          // 0 for none
+    const char *name, *value_name, *help; // the name has its dashes; NULL for no value
+} FlagHelp;
+
+// Steps through the flags of a command, from `*next` = 0. False after the last.
+bool options_next_flag(const Syntax *syntax, size_t *next, FlagHelp *flag);
+// Adds a space and the operand as a usage line has it, such as " [NAME...]", if there is one.
+void options_describe_operand(const Syntax *syntax, Text *out);
 // Lists the flags and the limits for --help.
 void options_describe(const Syntax *syntax, Text *out);
