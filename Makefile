@@ -8,6 +8,7 @@
 # make sanitize   runs them under ASan and UBSan
 # make bench      measures speed and memory against their targets; ONLY picks topics, RECORD=1 updates the docs
 # make lint       checks the format, and treats every warning as an error
+# make gallery    renders the pictures of docs/gallery.md; ONLY="name ..." picks examples
 # make generated  rewrites the reference pages and the editors' word lists
 # make lint-js    checks the JavaScript with eslint and tsc
 # make vsix       packages the VS Code extension as build/anim.vsix
@@ -96,7 +97,7 @@ endif
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 .DELETE_ON_ERROR:
-.PHONY: all generated programs tidy install $(ERRANDS)
+.PHONY: all gallery generated programs tidy install $(ERRANDS)
 
 all: $(BUILD)/anim
 programs: $(BUILD)/anim $(UNIT_PROGRAMS)
@@ -176,6 +177,9 @@ include runtime/cli/install.mk
 generated: $(BUILD)/anim
 	$(PYTHON) -B editors/generate.py $<
 
+gallery: $(BUILD)/anim
+	$(PYTHON) -B docs/gallery.py $< $(ONLY)
+
 demo: deps
 	@$(MAKE) all
 	$(BUILD)/anim render examples/robot_arm.anim -o '$(BUILD)/demo/####.png'
@@ -251,8 +255,8 @@ bench:
 lint:
 	$(call install_packages,build test lint)
 	@clang-format --dry-run --Werror $(SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES) $(HEADERS)
-	flake8 tests editors/*.py editors/tree-sitter
-	mypy --strict --cache-dir $(BUILD)/mypy tests/bench editors/*.py editors/tree-sitter/*.py
+	flake8 docs tests editors/*.py editors/tree-sitter
+	mypy --strict --cache-dir $(BUILD)/mypy docs/*.py tests/bench editors/*.py editors/tree-sitter/*.py
 	@$(MAKE) tidy BUILD=$(BUILD)/lint
 
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES))

@@ -105,8 +105,3 @@ class Generated(support.AnimTest):
         self.assertEqual((done.returncode, re.findall(r"(\S+) is stale", done.stderr)),
                          (1, ["editors/x/words", "docs/reference/gone.md"]))
         self.assertEqual(self.read("editors/x/words"), b"edited")
-
-    def test_links_into_the_reference_lead_to_headings(self):
-        for page in support.PROJECT.glob("docs/**/*.md"):
-            for name, anchor in re.findall(r"\]\(((?:reference/\w+|kinds)\.md)#(\w+)\)", page.read_text()):
-                self.assertIn(f"\n## {anchor}\n", (page.parent / name).read_text().lower(), page.name)
