@@ -3,6 +3,7 @@
 # make demo       renders the robot arm into build/demo/, and build/demo.mp4 if there is an ffmpeg
 # make test       runs the tests; ONLY="word ..." picks some by name
 # make test-editors  tests the editors' support with Vim, Neovim, Emacs and Node.js
+# make test-deb   tests the Debian package
 # make test-farm  tests `anim farm` on a real Slurm of one node; needs root
 # make test-preview  tests the page of `anim preview` in headless Chromium
 # make sanitize   runs them under ASan and UBSan
@@ -87,7 +88,7 @@ UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
 # These goals leave their building to another make, which starts once the packages are there. Two of them at once
 # would write the same files.
-ERRANDS := deps deb uninstall demo test test-farm test-editors test-preview vsix lint-js sanitize bench lint clean
+ERRANDS := deps deb test-deb uninstall demo test test-farm test-editors test-preview vsix lint-js sanitize bench lint clean
 ifneq ($(filter $(ERRANDS),$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
@@ -233,6 +234,11 @@ test-editors:
 	@$(MAKE) all $(BUILD)/anim.vsix
 	$(PYTHON) -B editors/tree-sitter/install.py cli
 	$(PYTHON) -B tests/run.py --build $(BUILD) editors/
+
+test-deb:
+	$(call install_packages,build test deb)
+	@$(MAKE) all
+	$(PYTHON) -B tests/run.py --build $(BUILD) deb/
 
 test-farm:
 	$(call install_packages,build test farm)
