@@ -40,7 +40,7 @@ SECTIONS = {
         Picture("bouncing_ball", "squash, stretch and anticipation", (1.38,)),
         Picture("orrery", "a hierarchy with no keys", (1,)),
         Picture("spinning_top", "motion blur", (1,)),
-        Picture("rotations", "three ways to blend a turn, and gimbal lock", (4, 10.2)),
+        Picture("rotations", "three ways to blend a turn, and gimbal lock", (4.5, 19.2)),
     ],
     "Modelling": [
         Picture("csg_and_blobs", "solids from formulas", (1,), (640, 320)),
@@ -84,7 +84,7 @@ SECTIONS = {
     ],
     "Physics": [
         Picture("dominoes", "rigid bodies", (2,)),
-        Picture("wrecking_ball", "a link and a brick wall", (1.5,)),
+        Picture("wrecking_ball", "a link and a brick wall", (1.8,)),
         Picture("flag", "cloth in gusts", (3,)),
         Picture("drape", "cloth, deformed afterwards", (2.5,)),
         Picture("cape", "cloth on a character", (2,)),

@@ -27,7 +27,8 @@ for example in EXAMPLES.glob("*.anim"):
 class Gallery(support.AnimTest):
     def rebuild(self, *names):
         command = [sys.executable, "-B", DOCS / "gallery.py", "--into", self.folder, support.program(), *names]
-        return subprocess.run(command, capture_output=True, text=True, env=support.environment(), timeout=support.TIMEOUT)
+        return subprocess.run(command, capture_output=True, text=True, env=support.environment(),
+                              timeout=support.TIMEOUT)
 
     def test_no_example_is_missing(self):
         examples = {script.relative_to(EXAMPLES).parts[0].removesuffix(".anim") for script in EXAMPLES.rglob("*.anim")}
