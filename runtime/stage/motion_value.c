@@ -99,6 +99,9 @@ static bool read_offset(Vm *vm, const char *name, Value value, Span span, Scalar
     Type type = value_type(value);
     if (type != TYPE_QUAT && type != TYPE_TRANSFORM) {
         vm_type_error(vm, span, name, IS(QUAT) | IS(TRANSFORM), value);
+        if (type == TYPE_VEC3)
+            return diag_hint(vm->host.diags, "write `transform(rotate: v)` for degrees of pitch, yaw and roll, or "
+                                             "`transform(translate: v)` for an offset");
         return diag_hint(vm->host.diags,
                          "a joint moves by such as `rotate_z(30)` or `transform(translate: (0, 1, 0))`");
     }

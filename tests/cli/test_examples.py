@@ -19,6 +19,9 @@ class Scripts(support.AnimTest):
         self.assertEqual(done.stderr, "")
         self.assertGreater(len(set(support.read_png(self.folder / "out.png").pixels())), 20)
 
+    def test_short_film_passes_check(self):
+        self.assertEqual(self.anim("check", EXAMPLES / "film" / "film.anim").stderr, "")
+
 
 for example in EXAMPLES.glob("*.anim"):
     setattr(Scripts, f"test_render_example_{example.stem}", lambda self, path=example: self.render_example(path))
