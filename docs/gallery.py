@@ -18,7 +18,8 @@ class Picture:
     example: str  # a script in examples/, without its ending
     caption: str
     moments: tuple[float, ...] = (0,)  # in seconds. Several are stacked; none means the whole film, as a GIF
-    size: tuple[int, int] = (640, 360)  # of one moment
+    size: tuple[int, int] = (640, 360)  # of one moment, or of the sheet
+    sheet: tuple[int, ...] = ()  # frames to lay out as a contact sheet, in place of the moments
 
     @property
     def name(self) -> str:
@@ -32,7 +33,8 @@ class Picture:
 
 SECTIONS = {
     "A short film": [
-        Picture("film/film", "Shelter, a story in several shots", (7,)),
+        Picture("film/film", "Shelter, a story in several shots", size=(1280, 880),
+                sheet=(54, 102, 140, 170, 229, 275, 322, 352, 392, 428, 484, 546)),
     ],
     "Animation": [
         Picture("ripple", "one hop, on 400 clocks", (), (576, 256)),
@@ -103,16 +105,16 @@ INTRODUCTION = """\
 <!-- Written by docs/gallery.py. -->
 # Gallery
 
-Every script in `examples/`. Render one with `anim examples/NAME.anim`, or change it live with
-`anim preview examples/NAME.anim`.
+Every script in `examples/`. Render one as in `anim examples/glass.anim`, or change it live with
+`anim preview examples/glass.anim`.
 
 `make gallery` renders these pictures again, and `make gallery ONLY="fire flag"` only some. The table in
 [gallery.py](gallery.py) gives the moment and the size of each.
 """
 
 
-def cell(picture: Picture) -> str:
-    return (f'<td width="{100 // COLUMNS}%"><img src="{picture.file}" alt="{picture.caption}"><br>'
+def cell(picture: Picture, columns: int) -> str:
+    return (f'<td width="{100 // columns}%"><img src="{picture.file}" alt="{picture.caption}"><br>'
             f'<a href="../examples/{picture.example}.anim">{picture.name}</a>: {picture.caption}</td>')
 
 
@@ -121,27 +123,33 @@ def page() -> str:
     for title, pictures in SECTIONS.items():
         lines += [f"## {title}", "", "<table>"]
         for start in range(0, len(pictures), COLUMNS):
-            lines += ["<tr>", *map(cell, pictures[start:start + COLUMNS]), "</tr>"]
+            cells = [cell(picture, min(COLUMNS, len(pictures))) for picture in pictures[start:start + COLUMNS]]
+            lines += ["<tr>", *cells, "</tr>"]
         lines += ["</table>", ""]
     return "\n".join(lines)
 
 
+def commands(anim: str, picture: Picture, output: str) -> list[list[str]]:
+    """What to run, in an empty folder, to leave the picture there as `output`."""
+    script = [str(EXAMPLES / f"{picture.example}.anim"), "--size", "{}x{}".format(*picture.size)]
+    if picture.sheet:
+        frames = ",".join(map(str, picture.sheet))
+        stills = [[anim, "sheet", *script, "--frames", frames, "--columns", "3", "-o", "0.png"]]
+    elif picture.moments:
+        stills = [[anim, *script, "--time", str(time), "-o", f"{i}.png"] for i, time in enumerate(picture.moments)]
+    else:
+        return [[anim, *script, "-o", output]]
+    return [*stills, ["ffmpeg", "-nostdin", "-v", "error", "-i", "%d.png", "-vf", f"tile=1x{len(stills)}",
+                      "-frames:v", "1", "-q:v", "3", "-bitexact", output]]
+
+
 def render(anim: Path, picture: Picture, target: Path) -> None:
     """Replaces `target` only when the new picture is whole."""
-    command = [str(anim), str(EXAMPLES / f"{picture.example}.anim"), "--size", "{}x{}".format(*picture.size)]
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        result = Path(scratch) / target.name
-        for number, moment in enumerate(picture.moments):
-            subprocess.run([*command, "--time", str(moment), "-o", f"{number}.png"], cwd=scratch, check=True,
-                           stdout=subprocess.DEVNULL)
-        if picture.moments:
-            finish = ["ffmpeg", "-nostdin", "-v", "error", "-i", "%d.png", "-vf", f"tile=1x{len(picture.moments)}",
-                      "-frames:v", "1", "-q:v", "3", "-bitexact", result.name]
-        else:
-            finish = [*command, "-o", result.name]
-        subprocess.run(finish, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
-        result.replace(target)
+        for command in commands(str(anim), picture, target.name):
+            subprocess.run(command, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+        (Path(scratch) / target.name).replace(target)
 
 
 def main() -> int:
