@@ -154,10 +154,20 @@ static bool same_scalars(const Scalar *a, const Scalar *b, size_t count) {
     return true;
 }
 
+// Whether an operand is the newest temporary, and held by nothing else. Then no node has it as an operand yet, which
+// saves a search of a bucket: most of the cost of building a graph that outgrows the processor's cache.
+static bool has_fresh_operand(const Graph *graph, const Scalar operands[3]) {
+    if (!graph->temporaries.count) return false;
+    Term *newest = array_last(&graph->temporaries);
+    uint64_t bits = scalar_of(newest).bits;
+    return newest->references == 1 &&
+           (operands[0].bits == bits || operands[1].bits == bits || operands[2].bits == bits);
+}
+
 Scalar graph_node(Graph *graph, int kind, Scalar a, Scalar b, Scalar c) {
     const Scalar operands[3] = {a, b, c};
     uint64_t hash = narrow_hash(kind, operands);
-    Term *term = *bucket(graph, hash);
+    Term *term = has_fresh_operand(graph, operands) ? NULL : *bucket(graph, hash);
     while (term && !(term->kind == kind && same_scalars(term->operands, operands, 3))) term = term->next;
     if (!term) {
         term = add_term(graph, kind, hash, operands, 3);
