@@ -6,6 +6,14 @@
 enum { MAX_GROUPS = 256 };
 
 // Groups are numbered as they first appear, so that no order depends on an address.
+static uint8_t group_of(Map *numbers, const Material *material) {
+    uint64_t code =
+        hash_pointer(hash_pointer(material_is_glossy(material), material->surface.tape), material->emission.tape);
+    MapEntry *entry = map_insert(numbers, hash_mix(code, material->varying));
+    if (entry->number == 0) entry->number = numbers->count;
+    return (uint8_t)((entry->number - 1) % MAX_GROUPS);
+}
+
 void groups_prepare(Groups *groups, const Snapshot *snapshot) {
     array_reserve(&groups->of_material, snapshot->material_count);
     groups->any_glossy = groups->any_cutout = groups->any_unlit = false;
@@ -13,10 +21,9 @@ void groups_prepare(Groups *groups, const Snapshot *snapshot) {
     for (size_t i = 0; i < snapshot->material_count; i++) {
         const Material *material = &snapshot->materials[i];
         bool glossy = material_is_glossy(material);
-        uint64_t code = hash_pointer(hash_pointer(glossy, material->surface.tape), material->emission.tape);
-        MapEntry *entry = map_insert(&numbers, hash_mix(code, material->varying));
-        if (entry->number == 0) entry->number = numbers.count;
-        groups->of_material.items[i] = (uint8_t)((entry->number - 1) % MAX_GROUPS);
+        bool is_like_last =
+            i && !material->varying && !material[-1].varying && glossy == material_is_glossy(material - 1);
+        groups->of_material.items[i] = is_like_last ? groups->of_material.items[i - 1] : group_of(&numbers, material);
         groups->any_glossy |= glossy;
         groups->any_cutout |= material_is_cutout(material);
         groups->any_unlit |= material->unlit;

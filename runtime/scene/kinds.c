@@ -58,9 +58,19 @@ const Kind *kind_find(const char *name) {
     return NULL;
 }
 
-static PropertyId find_own(const Kind *kind, const char *name) {
-    for (PropertyId id = kind->first; id < PROPERTY_COUNT && property_specs[id].kind == kind->id; id++)
-        if (property_specs[id].name[0] == name[0] && strcmp(property_specs[id].name, name) == 0) return id;
+// The first two letters of each property's name, close together for searching.
+static const char initials[PROPERTY_COUNT][2] = {
+#define KIND(...)
+#define PROPERTY(owner, title, ...) {#title[0], #title[1]},
+#include "runtime/scene/kinds.def"
+#undef KIND
+#undef PROPERTY
+};
+
+static inline PropertyId find_own(const Kind *kind, const char *name) {
+    PropertyId end = kind->id + 1 < KIND_COUNT ? kinds[kind->id + 1].first : PROPERTY_COUNT;
+    for (PropertyId id = kind->first; name[0] && id < end; id++)
+        if (memcmp(initials[id], name, 2) == 0 && strcmp(property_specs[id].name, name) == 0) return id;
     return PROPERTY_COUNT;
 }
 

@@ -19,11 +19,11 @@ static bool emits(Value emission) {
     return false;
 }
 
-static void set(Node *node, size_t slot, PropertyId id, Value value, Span span) {
+static inline void set(Node *node, size_t slot, PropertyId id, Value value, Span span) {
     const PropertySpec *spec = &property_specs[id];
     node->properties[slot] = (Property){value_retain(value), span, id};
     if (id < COMMON_COUNT) node->present |= (uint64_t)1 << id;
-    if (spec->inputs && !spec->only_shades && value_is_animated(value))
+    if (value_is_object(value) && spec->inputs && !spec->only_shades && value_is_animated(value))
         node->traits |= TRAIT_OWN_MOTION | (id < COMMON_COUNT ? 0 : TRAIT_OWN_RESHAPING);
     if (spec->replaces_color) node->traits |= TRAIT_OWN_COLORS;
     if (id == Group_name) node->traits |= TRAIT_NAME;

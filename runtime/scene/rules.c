@@ -29,6 +29,7 @@ static bool check_needs(Vm *vm, const Node *node, PropertyId id, PropertyId need
 }
 
 static bool check_turning(Vm *vm, const Node *node) {
+    if (!(node->present & (1u << Group_look_at | 1u << Group_forward | 1u << Group_up))) return true;
     if (!node_has_common(node, Group_look_at))
         return check_needs(vm, node, Group_forward, Group_look_at) && check_needs(vm, node, Group_up, Group_look_at);
     if (node_has_common(node, Group_rotate)) {

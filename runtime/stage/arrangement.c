@@ -1,6 +1,7 @@
 #include "runtime/stage/arrangement.h"
 
 #include "lang/base/hash.h"
+#include "lang/base/pages.h"
 #include "runtime/stage/knot_solids.h"
 #include "runtime/stage/moulds.h"
 
@@ -36,6 +37,7 @@ bool is_within_reach(const Affine *transform, const Bounds *bounds) {
 
 static void place(Arranger *arranger, const Context *context, const Node *node, const Instance *instance,
                   const Bounds *bounds) {
+    array_expect_more(&arranger->arrangement->instances);
     if (is_within_reach(&instance->transform, bounds))
         array_push(&arranger->arrangement->instances, *instance);
     else
@@ -56,6 +58,7 @@ static void add_look(Arranger *arranger, const Context *context, const Placed *p
     Look look = {palette_add(wardrobe.palette, context, placed->paint), to_float3(placed->size), NULL};
     if (stamp->has_badge || stamp->tinting)
         look.stamp = arena_copy(&arranger->arrangement->badges, stamp, 1, sizeof *stamp);
+    array_expect_more(wardrobe.looks);
     array_push(wardrobe.looks, look);
 }
 
@@ -65,7 +68,11 @@ static void arrange_shape(Visitor *visitor, const Context *context, const Placed
     Instance instance = {.prototype = solid_prototype(solid),
                          .transform = placed->transform,
                          .first_look = (uint32_t)arranger->wardrobe.looks->count};
-    arrangement_hold(arranger->arrangement, context, placed->node, &solid->asset, (double)solid_triangles(solid));
+    Arrangement *arrangement = arranger->arrangement;
+    if (!arrangement->solids.count || array_last(&arrangement->solids) != solid)
+        arrangement_hold(arrangement, context, placed->node, &solid->asset, (double)solid_triangles(solid));
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers
+    if (solid == placed->solid) array_push(&arrangement->solids, solid);
     add_look(arranger, context, placed);
     place(arranger, context, placed->node, &instance, &solid->bounds);
 }
@@ -230,6 +237,7 @@ void arrangement_build(Arrangement *arrangement, const Motion *motions, Pass *pa
 void arrangement_free(Arrangement *arrangement) {
     layer_destroy(arrangement->layer);
     array_free(&arrangement->instances);
+    array_free(&arrangement->solids);
     holds_release(&arrangement->holds);
     arena_release(&arrangement->badges);
     *arrangement = (Arrangement){0};

@@ -11,7 +11,8 @@ typedef ARRAY(Look) Looks;
 // A zeroed Arrangement is empty.
 typedef struct {
     ARRAY(Instance) instances;
-    Layer *layer; // NULL until it is built, and when there are no instances
+    ARRAY(const Solid *) solids; // of the instances that are one shape as the walk gave it, in the order of arranging
+    Layer *layer;                // NULL until it is built, and when there are no instances
     Holds holds;
     Arena badges; // of its instances, and the stamps of their looks
     double triangles;

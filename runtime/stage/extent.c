@@ -50,9 +50,8 @@ static inline bool has_room(const Bounds *box, Vec3 point, double margin) {
 }
 
 // Whether a shape is so far inside what is known that it can change nothing, as most of a large scene's are.
-static bool is_well_inside(const Surveyor *surveyor, const Placed *placed) {
-    const Bounds *own = &placed->solid->bounds;
-    const Affine *m = &placed->transform;
+static bool is_well_inside(const Surveyor *surveyor, const Solid *solid, const Affine *m) {
+    const Bounds *own = &solid->bounds;
     Vec3 extent = vec3_max(vec3_abs(own->min), vec3_abs(own->max));
     double radius =
         extent.x * vec3_sum(vec3_abs(m->x)) + extent.y * vec3_sum(vec3_abs(m->y)) + extent.z * vec3_sum(vec3_abs(m->z));
@@ -63,14 +62,17 @@ static bool is_well_inside(const Surveyor *surveyor, const Placed *placed) {
     return true;
 }
 
+static void survey_solid(const Surveyor *surveyor, const Solid *solid, const Affine *transform) {
+    if (is_well_inside(surveyor, solid, transform)) return;
+    for (size_t i = 0; i < surveyor->count; i++) {
+        Affine seen = affine_mul(&surveyor->views[i], transform);
+        solid_extend(solid, &seen, &surveyor->boxes[i]);
+    }
+}
+
 static void survey_shape(Visitor *visitor, const Context *context, const Placed *placed) {
     (void)context;
-    Surveyor *surveyor = (Surveyor *)visitor;
-    if (is_well_inside(surveyor, placed)) return;
-    for (size_t i = 0; i < surveyor->count; i++) {
-        Affine seen = affine_mul(&surveyor->views[i], &placed->transform);
-        solid_extend(placed->solid, &seen, &surveyor->boxes[i]);
-    }
+    survey_solid((Surveyor *)visitor, placed->solid, &placed->transform);
 }
 
 static bool survey_group(Visitor *visitor, const Context *context, const Node *node) {
@@ -134,4 +136,12 @@ void extent_measure(const Context *context, const Node *node, WalkFilter filter,
     walk_node(context, node, &surveyor.visitor);
     map_free(&groups.places);
     array_free(&groups.boxes);
+}
+
+bool extent_measure_arranged(const Arrangement *arrangement, const Affine *views, Bounds *boxes, size_t count) {
+    if (arrangement->solids.count != arrangement->instances.count) return false;
+    Surveyor surveyor = surveyor_of((Visitor){0}, NULL, views, boxes, count);
+    for (size_t i = 0; i < arrangement->solids.count; i++)
+        survey_solid(&surveyor, arrangement->solids.items[i], &arrangement->instances.items[i].transform);
+    return true;
 }

@@ -51,18 +51,21 @@ static Vec3 view_eye(const View *view) {
     return affine_vector(&view->axes, (Vec3){across[0], across[1], depth});
 }
 
-static bool survey(Vm *vm, const Node *scene, const Film *film, View *view, Bounds *box) {
+static bool survey(Vm *vm, const Node *scene, const Arrangement *still, const Film *film, View *view, Bounds *box) {
     const Affine views[] = {AFFINE_IDENTITY, view->sides[0], view->sides[1]};
     Bounds boxes[] = {BOUNDS_EMPTY, BOUNDS_EMPTY, BOUNDS_EMPTY};
     int frames = film_frame_count(film);
     int moments = scene->traits & TRAIT_MOTION ? (int)fmin(fmax(NODE_BUDGET / scene->weight, 3), MOST_MOMENTS) : 1;
     if ((scene->traits & TRAIT_PER_FRAME) && moments > MOST_PER_FRAME_MOMENTS) moments = MOST_PER_FRAME_MOMENTS;
     if (moments > frames) moments = frames;
+    // An arrangement leaves Volumes out, and has only what a Lod chose.
+    bool knows_still = still && !(scene->traits & (TRAIT_VOLUME | TRAIT_LOD)) &&
+                       extent_measure_arranged(still, views, boxes, COUNT_OF(views));
     for (int i = 0; i < moments; i++) {
         Pass pass;
         double frame = i ? round((double)(frames - 1) * i / (moments - 1)) : 0;
         Context root = pass_begin(&pass, vm, frame / film->fps, film->fps);
-        extent_measure(&root, scene, i ? WALK_MOVING : WALK_ALL, views, boxes, COUNT_OF(views));
+        extent_measure(&root, scene, i || knows_still ? WALK_MOVING : WALK_ALL, views, boxes, COUNT_OF(views));
         if (!pass_end(&pass, scene->span)) return false;
     }
     *box = boxes[0];
@@ -70,12 +73,12 @@ static bool survey(Vm *vm, const Node *scene, const Film *film, View *view, Boun
     return true;
 }
 
-bool frame_scene(Vm *vm, const Node *scene, const Film *film, Camera *camera) {
+bool frame_scene(Vm *vm, const Node *scene, const Arrangement *still, const Film *film, Camera *camera) {
     const Vec3 up = {0, 1, 0};
     double fov = radians(property_specs[Camera_fov].initial.number);
     View view = view_from((Vec3){0.45, 0.36, 1}, up, film, fov);
     Bounds box;
-    if (!survey(vm, scene, film, &view, &box)) return false;
+    if (!survey(vm, scene, still, film, &view, &box)) return false;
 
     Vec3 size = vec3_sub(box.max, box.min);
     if (bounds_is_empty(&box) || vec3_length(size) == 0) {

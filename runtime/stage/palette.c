@@ -1,12 +1,15 @@
 #include "runtime/stage/palette.h"
 
 #include "lang/base/hash.h"
+#include "lang/base/pages.h"
 
 // A material's scalars are its channels, and then its flag.
 enum { SLOT_UNLIT = CHANNEL_COUNT, SLOT_COUNT };
 
 // A tint is quicker to make again than to find in a map that has outgrown the processor's cache.
 enum { MOST_KNOWN_TINTS = 4096 };
+// Where every shape has a colour of its own, only one in this many is sought, to notice when colours repeat again.
+enum { SEEKING_STRIDE = 61 };
 
 static const uint32_t shader_channels[] = {SURFACE_CHANNELS, EMISSION_CHANNELS, OPACITY_CHANNELS, BUMP_CHANNELS};
 enum { SHADER_COUNT = COUNT_OF(shader_channels) };
@@ -116,7 +119,7 @@ static void finish_destroy(Vm *vm, Finish *finish) {
     free(finish);
 }
 
-static void set_constant(Material *material, int slot, double value) {
+static inline void set_constant(Material *material, int slot, double value) {
     if (slot == SLOT_UNLIT) {
         material->unlit = value != 0;
         return;
@@ -156,6 +159,7 @@ static void add_material(Palette *palette, Vm *vm, const Paint *paint) {
 
 // Tints of one material differ only in colour, so each starts from the one before.
 static void add_tint(Palette *palette, Vm *vm, const Paint *paint) {
+    array_expect_more(&palette->materials);
     if (palette->last_tint && palette->last_tinted == paint->material) {
         array_push(&palette->materials, palette->materials.items[palette->last_tint - 1]);
         set_color(&array_last(&palette->materials), paint->color);
@@ -168,11 +172,20 @@ static void add_tint(Palette *palette, Vm *vm, const Paint *paint) {
 }
 
 uint32_t palette_add(Palette *palette, const Context *context, const Paint *paint) {
+    uint32_t index = (uint32_t)palette->materials.count;
+    if (palette->new_tints > MOST_KNOWN_TINTS && palette->new_tints % SEEKING_STRIDE && is_tint(paint)) {
+        palette->new_tints++;
+        add_tint(palette, context->pass->vm, paint);
+        return index;
+    }
     uint64_t digest = paint_digest(paint);
     const MapEntry *entry = map_find(&palette->by_paint, digest);
-    if (entry) return (uint32_t)entry->number;
-    uint32_t index = (uint32_t)palette->materials.count;
+    if (entry) {
+        palette->new_tints = 0;
+        return (uint32_t)entry->number;
+    }
     bool tints = is_tint(paint);
+    palette->new_tints = tints ? palette->new_tints + 1 : 0;
     if (tints)
         add_tint(palette, context->pass->vm, paint);
     else
@@ -185,7 +198,7 @@ void palette_rewind(Palette *palette, Vm *vm, size_t count) {
     while (palette->finishes.count && array_last(&palette->finishes)->material >= count)
         finish_destroy(vm, array_pop(&palette->finishes));
     palette->materials.count = count;
-    palette->last_tint = 0;
+    palette->last_tint = palette->new_tints = 0;
     map_free(&palette->by_paint);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     size_t
         last_tint; // one more than the index of the pass's latest material that is constant but for its paint's colour
     const Node *last_tinted; // the node of that material
+    size_t new_tints;        // how many paints in a row were tints that it had not met
 } Palette;
 
 uint64_t paint_digest(const Paint *paint);

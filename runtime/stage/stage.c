@@ -91,7 +91,8 @@ static void rearrange(Stage *stage, Arrangement *arrangement, const Context *roo
 
 static bool choose_camera(Stage *stage) {
     if (!stage->fixtures.has_camera && !stage->has_framing) {
-        stage->has_framing = frame_scene(stage->vm, stage->scene, &stage->snapshot.film, &stage->framing);
+        const Arrangement *still = stage->has_still ? &stage->still : NULL;
+        stage->has_framing = frame_scene(stage->vm, stage->scene, still, &stage->snapshot.film, &stage->framing);
         if (!stage->has_framing) return false;
     }
     stage->snapshot.camera = stage->fixtures.has_camera ? stage->fixtures.camera : stage->framing;

@@ -68,7 +68,15 @@ static RTCGeometry mesh_geometry(RTCDevice device, const Hierarchy *hierarchy, c
     return geometry;
 }
 
-static RTCGeometry balls_geometry(RTCDevice device, Hierarchy *hierarchy) {
+// The fewer paths there are for each ball, the less of a hierarchy is worth building.
+static size_t bunch_size(size_t balls, double paths) {
+    enum { BALLS_A_PATH = 8, LEAST_BUNCH = 4, LARGEST_BUNCH = 16 };
+    double bunch = fmin((double)balls / paths / BALLS_A_PATH, LARGEST_BUNCH);
+    return bunch < LEAST_BUNCH ? 1 : (size_t)bunch;
+}
+
+static RTCGeometry balls_geometry(const Tracer *tracer, Hierarchy *hierarchy) {
+    RTCDevice device = tracer->device;
     size_t count = hierarchy->balls.count;
     Bead *balls = arena_alloc(&hierarchy->arena, count, sizeof *balls);
     for (size_t i = 0; i < count; i++) {
@@ -76,17 +84,19 @@ static RTCGeometry balls_geometry(RTCDevice device, Hierarchy *hierarchy) {
         balls[i].center = piece->placement.origin;
         balls[i].radius = piece->radius;
     }
-    if (hierarchy->is_hasty) return beads_geometry(device, balls, count);
+    if (hierarchy->is_hasty)
+        return beads_geometry(device, balls, count, bunch_size(count, tracer->paths), &hierarchy->arena);
     RTCGeometry geometry = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_SPHERE_POINT);
     rtcSetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT4, balls, 0, sizeof *balls, count);
     return geometry;
 }
 
-static void attach_all(Hierarchy *hierarchy, RTCDevice device) {
+static void attach_all(Hierarchy *hierarchy, const Tracer *tracer) {
+    RTCDevice device = tracer->device;
     RTCScene scene = hierarchy->scene;
     const Piece *pieces = hierarchy->pieces.items;
     const PieceList *ellipsoids = &hierarchy->ellipsoids;
-    if (hierarchy->balls.count) embree_attach(scene, GEOMETRY_BALLS, balls_geometry(device, hierarchy));
+    if (hierarchy->balls.count) embree_attach(scene, GEOMETRY_BALLS, balls_geometry(tracer, hierarchy));
     if (ellipsoids->count)
         embree_attach(scene, GEOMETRY_ELLIPSOIDS,
                       ellipsoids_geometry(device, pieces, ellipsoids->items, ellipsoids->count, &hierarchy->arena));
@@ -134,7 +144,7 @@ bool hierarchy_build(Hierarchy *hierarchy, Tracer *tracer) {
     double start = clock_seconds();
     hierarchy->is_hasty = haste_pays(hierarchy, tracer);
     if (hierarchy->is_hasty) rtcSetSceneBuildQuality(hierarchy->scene, RTC_BUILD_QUALITY_LOW);
-    attach_all(hierarchy, tracer->device);
+    attach_all(hierarchy, tracer);
     rtcCommitScene(hierarchy->scene);
     tracer->seconds += clock_seconds() - start;
     if (!tracer_succeeded(tracer)) return false;

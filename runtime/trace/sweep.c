@@ -110,11 +110,13 @@ static void add_plane(Sweep *sweep, Piece *piece) {
 }
 
 void sweep_gather(Sweep *sweep, Piece *pieces, size_t count) {
-    size_t patches = 0, balls = 0;
+    size_t patches = 0, balls = 0, planes = 0;
     for (size_t i = 0; i < count; i++) {
         if (patches <= MOST_PATCHES && is_small_mesh(&pieces[i])) patches += mesh_cost(pieces[i].mesh);
         balls += pieces[i].type == PIECE_BALL;
+        planes += pieces[i].type == PIECE_PLANE;
     }
+    if (!planes && balls > MOST_BALLS && (!patches || patches > MOST_PATCHES)) return;
     for (size_t i = 0; i < count; i++) {
         Piece *piece = &pieces[i];
         if (piece->type == PIECE_PLANE) add_plane(sweep, piece);

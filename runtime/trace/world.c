@@ -2,6 +2,7 @@
 
 #include "lang/base/hash.h"
 #include "lang/base/map.h"
+#include "lang/base/pages.h"
 #include "runtime/trace/layer.h"
 
 // Merging into world space makes rays faster, and costs time and memory for each triangle of each use.
@@ -18,6 +19,7 @@ struct Prototype {
     size_t part_count, triangle_count, sphere_count, plane_count, curves_count;
     Hierarchy hierarchy; // with a piece for each part
     bool is_built;
+    bool moves_parts; // some part's transform is not the identity
 };
 
 Prototype *prototype_create(const Part *parts, size_t count) {
@@ -27,6 +29,7 @@ Prototype *prototype_create(const Part *parts, size_t count) {
     for (size_t i = 0; i < count; i++) {
         Shape shape = parts[i].shape;
         if (shape.type == SHAPE_MESH) prototype->triangle_count += shape.mesh->triangle_count;
+        prototype->moves_parts |= memcmp(&parts[i].transform, &AFFINE_IDENTITY, sizeof(Affine)) != 0;
         prototype->sphere_count += shape.type == SHAPE_SPHERE;
         prototype->curves_count += shape.curves != NULL;
         prototype->plane_count += shape.type == SHAPE_PLANE;
@@ -90,12 +93,14 @@ static bool should_merge(const Prototype *prototype, size_t uses) {
 static void add_piece(Layer *layer, uint32_t index, uint32_t part_index) {
     const Instance *instance = &layer->instances[index];
     const Part *part = &instance->prototype->parts[part_index];
-    Affine transform = affine_mul(&instance->transform, &part->transform);
-    Piece piece = piece_place(part->shape, &transform, &layer->hierarchy.arena);
-    piece.instance = index;
-    piece.part = part_index;
-    piece.look = instance->first_look + part_index;
-    array_push(&layer->hierarchy.pieces, piece);
+    Affine transform =
+        instance->prototype->moves_parts ? affine_mul(&instance->transform, &part->transform) : instance->transform;
+    array_expect_more(&layer->hierarchy.pieces);
+    array_push(&layer->hierarchy.pieces, piece_place(part->shape, &transform, &layer->hierarchy.arena));
+    Piece *piece = &array_last(&layer->hierarchy.pieces);
+    piece->instance = index;
+    piece->part = part_index;
+    piece->look = instance->first_look + part_index;
 }
 
 static void merge_instance(Layer *layer, uint32_t index) {

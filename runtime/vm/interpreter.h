@@ -5,6 +5,7 @@
 // half done is still on one of the stacks here, and the `interpret` that meets the error unwinds it.
 #pragma once
 
+#include "lang/base/slab.h"
 #include "lang/compile.h"
 #include "runtime/vm/keys.h"
 #include "runtime/vm/registers.h"
@@ -118,6 +119,7 @@ typedef struct Interpreter {
     Body root_body;
     ARRAY(Value) bound; // one call's arguments, in the order of its parameters
     Map warned_kinds;   // by Routine
+    Slab nodes;
 
     Arena arena;
     ARRAY(Module *) modules;

@@ -139,20 +139,18 @@ static Value fallback_input(Vm *vm, Input input) {
 
 // For arguments that fit exactly, and so leave nothing to gather.
 __attribute__((noinline)) static bool invoke_with_empty_rest(Vm *vm, Native *native, const Arguments *arguments,
-                                                             Value *result) {
-    Value args[MAX_BUILTIN_PARAMETERS];
+                                                             Value *args, Value *result) {
     for (size_t i = 0; i < arguments->count; i++) value_assign(&args[i], &arguments->values[i]);
     return gather_and_invoke(vm, native, arguments, args, result);
 }
 
-// Any call. Out of line, so that the usual one does not pay for this one's buffer.
-__attribute__((noinline)) static bool match_and_invoke(Vm *vm, Native *native, const Arguments *arguments,
+// Any call. Out of line, to keep the usual ones short.
+__attribute__((noinline)) static bool match_and_invoke(Vm *vm, Native *native, const Arguments *arguments, Value *args,
                                                        Value *result) {
     const Signature *signature = &native->signature;
     size_t count = signature->count;
     Callee callee = {native->row->name, signature->parameters, count, signature->gathers_positional,
                      signature->gathers_named};
-    Value args[MAX_BUILTIN_PARAMETERS];
     if (!arguments_match(vm, &callee, arguments, args)) return false;
     unsigned inputs = 0; // a bit for each parameter that falls back on an input; the other values are borrowed
     for (size_t i = 0; i < count; i++) {
@@ -172,10 +170,29 @@ __attribute__((noinline)) static bool match_and_invoke(Vm *vm, Native *native, c
     return succeeded;
 }
 
+// Fills `args` for a call that is right, names nothing, and leaves out only what has a constant to fall back on.
+static bool complete_positional(const Native *native, const Arguments *arguments, Value *args) {
+    const Signature *signature = &native->signature;
+    size_t given = arguments->count;
+    if (given != arguments->positional_count || given >= signature->count || native_gathers(native)) return false;
+    for (size_t i = 0; i < given; i++) {
+        if (!admission_allows(&signature->admissions[i], &arguments->values[i])) return false;
+        value_assign(&args[i], &arguments->values[i]);
+    }
+    for (size_t i = given; i < signature->count; i++) {
+        if (signature->parameters[i].is_required || signature->admissions[i].fallback_input != INPUT_COUNT)
+            return false;
+        args[i] = signature->admissions[i].fallback;
+    }
+    return true;
+}
+
 bool native_call(Vm *vm, Native *native, const Arguments *arguments, Value *result) {
     if (!guard_step(vm)) return false;
+    Value args[MAX_BUILTIN_PARAMETERS];
+    if (complete_positional(native, arguments, args)) return native_invoke(vm, native, arguments, args, result);
     if (arguments->positional_count != arguments->count || !native_fits(native, arguments->values, arguments->count))
-        return match_and_invoke(vm, native, arguments, result);
-    if (native_gathers(native)) return invoke_with_empty_rest(vm, native, arguments, result);
+        return match_and_invoke(vm, native, arguments, args, result);
+    if (native_gathers(native)) return invoke_with_empty_rest(vm, native, arguments, args, result);
     return native_invoke(vm, native, arguments, arguments->values, result);
 }

@@ -2,6 +2,7 @@
 #include "runtime/vm/object.h"
 
 #include "lang/base/hash.h"
+#include "runtime/vm/interpreter.h"
 
 void *object_create(Vm *vm, Type type, size_t size) {
     Object *object = mem_alloc(1, size);
@@ -64,7 +65,10 @@ static size_t node_size(size_t property_count, size_t child_count) {
 }
 
 Node *node_create(Vm *vm, const Kind *kind, Span span, size_t property_count, size_t child_count) {
-    Node *node = object_create_zeroed(vm, TYPE_NODE, node_size(property_count, child_count));
+    size_t size = node_size(property_count, child_count);
+    Node *node = memset(slab_alloc(&vm->interpreter->nodes, size), 0, size);
+    node->object = (Object){.references = 1, .type = TYPE_NODE};
+    vm->bytes += size;
     node->kind = kind;
     node->span = span;
     node->property_count = (uint32_t)property_count;
@@ -97,7 +101,10 @@ static size_t object_clear(Vm *vm, Object *object) {
 static void object_free(Vm *vm, Object *object) {
     size_t size = object_clear(vm, object);
     vm->bytes -= size;
-    free(object);
+    if (object->type == TYPE_NODE)
+        slab_free(&vm->interpreter->nodes, object, size);
+    else
+        free(object);
 }
 
 void object_destroy(Vm *vm, Object *object) {

@@ -23,8 +23,9 @@ void vm_destroy(Vm *vm) {
     array_free(&interpreter->branches);
     array_free(&interpreter->bound);
     map_free(&interpreter->warned_kinds);
-    free(interpreter);
     graph_destroy(vm->graph);
+    slab_release(&interpreter->nodes);
+    free(interpreter);
     array_free(&vm->dying);
     free(vm);
 }

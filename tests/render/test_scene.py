@@ -40,6 +40,21 @@ class Inheritance(support.AnimTest):
                 self.assertClose((red / blue, green / blue), (x, y), 1e-3)
             self.assertClose(image.mean()[2], math.pi * (0.0155 * 32) ** 2, 0.03)
 
+    def test_a_few_rays_find_the_nearest_of_many_balls(self):
+        # Each pixel has a heap of balls, whose front one covers it. A far ball crowds the rest into one cell.
+        script = film(8, 1) + GLOW + FLAT + """
+            for k in 0..101 { for i in 0..8 { for j in 0..8 {
+              let depth = (k * 37 + 50) % 101
+              Sphere { radius: 0.18, material: glow, color: (i, j, 1 + depth)
+                translate: ((i - 3.5) / 4, (3.5 - j) / 4, -depth / 4) } } } }
+            """
+        images = [self.render(script + far) for far in ("", "Sphere { translate: (1e6, 0, 0) }")]
+        for x in range(8):
+            for y in range(8):
+                self.assertClose(images[0].at(x, y), images[1].at(x, y), 1e-6)
+                self.assertClose(images[0].at(x, y)[2], 1, 1e-5)
+                self.assertClose(images[0].at(x, y)[:2], (x, y), 1.001)
+
     def test_a_shared_group_takes_the_paint_of_each_use(self):
         image = self.render(film(8, 4) + GLOW + FLAT + TILE + """
             let pair = Group { Group { translate: (0, 0.5, 0), tile }

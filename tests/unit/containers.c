@@ -1,8 +1,9 @@
-// Arenas, arrays, maps and text.
+// Arenas, slabs, arrays, maps and text.
 #include "lang/base/arena.h"
 #include "lang/base/array.h"
 #include "lang/base/hash.h"
 #include "lang/base/map.h"
+#include "lang/base/slab.h"
 #include "lang/base/utf8.h"
 
 #include <setjmp.h>
@@ -82,9 +83,36 @@ static void utf8_round_trips_and_refuses_what_the_standard_does(void **state) {
     for (size_t i = 0; i < COUNT_OF(invalid); i++) assert_int_equal(utf8_decode(invalid[i]).code, UTF8_INVALID);
 }
 
+static void slab_blocks_stay_apart_when_reused_and_when_it_is_full(void **state) {
+    (void)state;
+    enum { COUNT = SLAB_BYTES / 200, LARGEST = SLAB_LARGEST_BLOCK + 40 };
+    Slab slab = {0};
+    struct {
+        unsigned char *bytes;
+        size_t size;
+    } *blocks = mem_zeroed(COUNT, sizeof *blocks);
+    for (size_t stride = 1; stride <= 3; stride += 2) {
+        for (size_t i = 0; i < COUNT; i += stride) {
+            if (blocks[i].bytes) slab_free(&slab, blocks[i].bytes, blocks[i].size);
+            blocks[i].size = 1 + hash_mix(stride, i) % LARGEST;
+            blocks[i].bytes = memset(slab_alloc(&slab, blocks[i].size), (unsigned char)i, blocks[i].size);
+        }
+    }
+    assert_true(slab.used > SLAB_BYTES - SLAB_LARGEST_BLOCK);
+    for (size_t i = 0; i < COUNT; i++) {
+        assert_int_equal((uintptr_t)blocks[i].bytes % SLAB_GRAIN, 0);
+        assert_int_equal(blocks[i].bytes[0], i % 256);
+        assert_int_equal(blocks[i].bytes[blocks[i].size - 1], i % 256);
+        slab_free(&slab, blocks[i].bytes, blocks[i].size);
+    }
+    slab_release(&slab);
+    free(blocks);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arena_blocks_are_zeroed_aligned_and_apart),
+        cmocka_unit_test(slab_blocks_stay_apart_when_reused_and_when_it_is_full),
         cmocka_unit_test(an_array_keeps_its_items_as_it_grows),
         cmocka_unit_test(a_map_agrees_with_a_plain_table),
         cmocka_unit_test(text_grows_and_is_handed_over),
