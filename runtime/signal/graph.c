@@ -29,9 +29,17 @@ void scalar_retain(Scalar s) {
     if (!scalar_is_plain(s)) term_of(s)->references++;
 }
 
+// Nodes whose operands lie close together in memory get buckets that do too, so building or freeing a large formula
+// does not miss the cache at every node.
 static uint64_t narrow_hash(int kind, const Scalar operands[3]) {
-    uint64_t third = operands[2].bits;
-    return hash_mix(hash_mix(operands[0].bits, operands[1].bits), (third ^ (third >> 32)) * 64 + (uint64_t)kind);
+    const uint64_t within_page = 4095;
+    uint64_t coarse[3], offset = 0;
+    for (int i = 0; i < 3; i++) {
+        uint64_t fine = scalar_is_plain(operands[i]) ? 0 : operands[i].bits & within_page;
+        coarse[i] = operands[i].bits - fine;
+        offset += fine / sizeof(Term) * (uint64_t)(1 + 2 * i);
+    }
+    return hash_mix(hash_mix(coarse[0], coarse[1]), (coarse[2] ^ (coarse[2] >> 32)) * 64 + (uint64_t)kind) + offset;
 }
 
 static uint64_t term_hash(const Term *term) {
