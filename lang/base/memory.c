@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { CACHE_LINE = 64 };
-
 static void *checked(void *block) {
     if (block) return block;
     fputs("anim: error: out of memory\n", stderr);
@@ -21,11 +19,6 @@ static size_t bytes(size_t count, size_t size) {
 void *mem_alloc(size_t count, size_t size) { return checked(malloc(bytes(count, size))); }
 
 void *mem_zeroed(size_t count, size_t size) { return checked(calloc(1, bytes(count, size))); }
-
-void *mem_aligned(size_t count, size_t size) {
-    size_t padded = (bytes(count, size) + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
-    return memset(checked(aligned_alloc(CACHE_LINE, padded)), 0, padded);
-}
 
 void *mem_resize(void *block, size_t count, size_t size) { return checked(realloc(block, bytes(count, size))); }
 

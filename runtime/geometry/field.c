@@ -1,5 +1,6 @@
 #include "runtime/geometry/field.h"
 
+#include "lang/base/aligned.h"
 #include "lang/base/memory.h"
 
 #include <assert.h>
@@ -52,7 +53,7 @@ static void scatter(const Run *run, size_t first, size_t count, Bench *bench) {
 
 static Bench *bench_of(const Run *run, int thread) {
     if (run->benches[thread]) return run->benches[thread];
-    Bench *bench = run->benches[thread] = mem_aligned(1, sizeof *bench);
+    Bench *bench = run->benches[thread] = aligned_zeroed(1, sizeof *bench);
     bench->scratch = tape_scratch_create();
     bench->first_fault = run->points->count;
     return bench;
@@ -87,7 +88,7 @@ size_t field_run(Pool *pool, Shader shader, const FieldPoints *points, int width
         if (!bench) continue;
         if (bench->first_fault < first_fault) first_fault = bench->first_fault;
         tape_scratch_destroy(bench->scratch);
-        free(bench);
+        aligned_free(bench);
     }
     free(run.benches);
     return first_fault;

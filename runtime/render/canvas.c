@@ -2,6 +2,7 @@
 // centre: where the colour is flat or an even gradient all pairs have one mean, and the first few are enough.
 #include "runtime/render/canvas.h"
 
+#include "lang/base/aligned.h"
 #include "runtime/render/camera.h"
 #include "runtime/render/shaders.h"
 
@@ -230,7 +231,7 @@ bool canvas_draw(Pool *pool, const Snapshot *snapshot, Image *image, RenderRepor
                  void *context) {
     Painting painting = {.snapshot = snapshot,
                          .image = image,
-                         .easels = mem_aligned((size_t)pool_size(pool), sizeof(Easel)),
+                         .easels = aligned_zeroed((size_t)pool_size(pool), sizeof(Easel)),
                          .pair_count = ((size_t)snapshot->film.samples + 1) / 2,
                          .squares_across = ((size_t)image->width + SIDE - 1) / SIDE,
                          .progress = progress,
@@ -245,7 +246,7 @@ bool canvas_draw(Pool *pool, const Snapshot *snapshot, Image *image, RenderRepor
         if (painting.easels[i].scratch) tape_scratch_destroy(painting.easels[i].scratch);
     }
     if (nan_span && !report->saw_nan) report->saw_nan = true, report->nan_span = *nan_span;
-    free(painting.easels);
+    aligned_free(painting.easels);
     free(painting.offsets);
     return !painting.stopped;
 }

@@ -8,6 +8,7 @@
 // the noise of defocus, motion and detail finer than a pixel.
 #include "runtime/render/denoise_filter.h"
 
+#include "lang/base/aligned.h"
 #include "lang/base/memory.h"
 #include "runtime/render/batch.h"
 
@@ -266,7 +267,7 @@ static float *create_planes(Filtering *filtering) {
                         &filtering->to.variance, &filtering->from.variance};
     // The odd cache line keeps one pixel's planes out of each other's way in the cache.
     size_t size = (size_t)(filtering->stride * filtering->rows) + 5 * (size_t)TAPE_PADDING;
-    float *memory = mem_aligned(COUNT_OF(planes) * size, sizeof(float));
+    float *memory = aligned_zeroed(COUNT_OF(planes) * size, sizeof(float));
     for (size_t i = 0; i < COUNT_OF(planes); i++) *planes[i] = memory + i * size;
     return memory;
 }
@@ -287,5 +288,5 @@ void denoise_filter(Pool *pool, Image *image, const Guides *guides) {
     pool_run(pool, height, load_light, &filtering);
     run_passes(pool, &filtering, PASSES);
     pool_run(pool, height, store_row, &filtering);
-    free(memory);
+    aligned_free(memory);
 }

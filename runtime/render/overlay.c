@@ -2,6 +2,7 @@
 // and what the shapes leave at a sample is sorted afterwards. Every pixel is sampled at the same offsets.
 #include "runtime/render/overlay.h"
 
+#include "lang/base/aligned.h"
 #include "lang/base/array.h"
 #include "runtime/render/camera.h"
 #include "runtime/render/points.h"
@@ -183,7 +184,7 @@ bool overlay_draw(Pool *pool, const Snapshot *snapshot, Image *image, RenderRepo
                   void *context) {
     Tracing tracing = {.snapshot = snapshot,
                        .image = image,
-                       .desks = mem_aligned((size_t)pool_size(pool), sizeof(Desk)),
+                       .desks = aligned_zeroed((size_t)pool_size(pool), sizeof(Desk)),
                        .progress = progress,
                        .context = context,
                        .row_count = ((size_t)image->height + BLOCK_HEIGHT - 1) / BLOCK_HEIGHT};
@@ -198,6 +199,6 @@ bool overlay_draw(Pool *pool, const Snapshot *snapshot, Image *image, RenderRepo
         close_desk(&tracing.desks[i]);
     }
     if (nan_span && !report->saw_nan) report->saw_nan = true, report->nan_span = *nan_span;
-    free(tracing.desks);
+    aligned_free(tracing.desks);
     return !tracing.stopped;
 }

@@ -1,6 +1,7 @@
 // Prepares a frame, and shares its tiles among threads.
 #include "runtime/render/renderer.h"
 
+#include "lang/base/aligned.h"
 #include "runtime/render/wavefront.h"
 
 #include <stdatomic.h>
@@ -30,7 +31,7 @@ typedef struct {
 Renderer *renderer_create(Pool *pool) {
     Renderer *renderer = mem_zeroed(1, sizeof *renderer);
     renderer->pool = pool;
-    renderer->shaders = mem_aligned((size_t)pool_size(pool), sizeof(Shaders));
+    renderer->shaders = aligned_zeroed((size_t)pool_size(pool), sizeof(Shaders));
     renderer->wavefronts = mem_zeroed((size_t)pool_size(pool), sizeof(Wavefront *));
     for (int i = 0; i < pool_size(pool); i++) renderer->shaders[i].scratch = tape_scratch_create();
     return renderer;
@@ -41,7 +42,7 @@ void renderer_destroy(Renderer *renderer) {
     for (int i = 0; i < pool_size(renderer->pool); i++) {
         tape_scratch_destroy(renderer->shaders[i].scratch);
         if (renderer->wavefronts[i]) array_free(&renderer->wavefronts[i]->branches);
-        free(renderer->wavefronts[i]);
+        aligned_free(renderer->wavefronts[i]);
     }
     array_free(&renderer->setting.groups.of_material);
     array_free(&renderer->setting.suns);
@@ -49,7 +50,7 @@ void renderer_destroy(Renderer *renderer) {
     sky_table_free(&renderer->setting.sky);
     free(renderer->setting.albedo);
     denoiser_destroy(renderer->denoiser);
-    free(renderer->shaders);
+    aligned_free(renderer->shaders);
     free(renderer->wavefronts);
     free(renderer);
 }
@@ -58,7 +59,7 @@ Pool *renderer_pool(const Renderer *renderer) { return renderer->pool; }
 
 static Wavefront *wavefront_of(Renderer *renderer, int thread) {
     if (!renderer->wavefronts[thread]) {
-        renderer->wavefronts[thread] = mem_aligned(1, sizeof(Wavefront));
+        renderer->wavefronts[thread] = aligned_zeroed(1, sizeof(Wavefront));
         renderer->wavefronts[thread]->setting = &renderer->setting;
         renderer->wavefronts[thread]->shaders = &renderer->shaders[thread];
     }

@@ -1,5 +1,6 @@
 #include "runtime/render/sky.h"
 
+#include "lang/base/aligned.h"
 #include "lang/base/hash.h"
 #include "lang/base/memory.h"
 #include "runtime/render/sampler.h"
@@ -206,14 +207,14 @@ void sky_table_prepare(SkyTable *table, const Sky *sky, Pool *pool, Shaders *sha
     table->digest = digest;
     if (!shader->tape) return;
 
-    Survey *survey = mem_aligned(1, sizeof *survey);
+    Survey *survey = aligned_zeroed(1, sizeof *survey);
     survey->sky = sky;
     survey->shaders = shaders;
     survey->table = table;
     survey->points = points_per_cell(shader->tape);
     pool_run(pool, SIDE, survey_row, survey);
     if (measure_contrast(survey)) tabulate(survey, pool);
-    free(survey);
+    aligned_free(survey);
 }
 
 void sky_table_free(SkyTable *table) {

@@ -4,6 +4,7 @@
 // they take it. For rigid joints that is the usual blend, and for scaled ones it does not depend on the origin.
 #include "runtime/rig/skin.h"
 
+#include "lang/base/aligned.h"
 #include "runtime/geometry/deformation.h"
 #include "runtime/math/lanes.h"
 
@@ -190,10 +191,10 @@ Mesh *skin_mesh(const Mesh *rest, const Affine *to_rig, const Weights *weights, 
     posed->normals = rest->normals ? mem_alloc(rest->point_count, sizeof *posed->normals) : NULL;
     if (is_mirrored(to_rig, weights, carries, joint_count)) mesh_reverse_borrowed(posed);
 
-    Carrier *carriers = mem_aligned(joint_count, sizeof *carriers);
+    Carrier *carriers = aligned_zeroed(joint_count, sizeof *carriers);
     for (size_t i = 0; i < joint_count; i++) carriers[i] = carrier_of(&carries[i], to_rig, skinning);
     pool_run_ranges(pool, rest->point_count, skinning == SKINNING_DUAL ? skin_dual : skin_linear,
                     &(Job){rest, weights, carriers, to_rig, posed});
-    free(carriers);
+    aligned_free(carriers);
     return posed;
 }

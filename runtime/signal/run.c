@@ -1,5 +1,7 @@
 // Runs a tape: finds each instruction's operands and calls its kernel.
 #include "runtime/signal/code.h"
+
+#include "lang/base/aligned.h"
 #include "runtime/signal/kernels.h"
 
 enum { MOST_CELLS_TO_COUNT = 64 };
@@ -36,7 +38,7 @@ static const Kernels *kernels_for(InstructionSet set) {
 }
 
 TapeScratch *tape_scratch_create_up_to(InstructionSet set) {
-    TapeScratch *scratch = mem_aligned(1, sizeof *scratch);
+    TapeScratch *scratch = aligned_zeroed(1, sizeof *scratch);
     scratch->kernels = kernels_for(set);
     return scratch;
 }
@@ -45,8 +47,8 @@ TapeScratch *tape_scratch_create(void) { return tape_scratch_create_up_to(INSTRU
 
 void tape_scratch_destroy(TapeScratch *scratch) {
     if (!scratch) return;
-    free(scratch->registers);
-    free(scratch);
+    aligned_free(scratch->registers);
+    aligned_free(scratch);
 }
 
 // An operand as a row. A parameter is spread over the spare row `slot`.
@@ -210,9 +212,9 @@ static void run_strip(const Strip *strip, float *const *outputs) {
 
 void tape_run(const Tape *tape, TapeScratch *scratch, const TapeBatch *batch, float *const *outputs) {
     if (scratch->capacity < tape->row_count * tape->row_length) {
-        free(scratch->registers);
+        aligned_free(scratch->registers);
         scratch->capacity = tape->row_count * tape->row_length;
-        scratch->registers = mem_aligned(scratch->capacity, sizeof(float));
+        scratch->registers = aligned_zeroed(scratch->capacity, sizeof(float));
     }
     for (size_t start = 0; start < batch->count; start += tape->row_length) {
         Strip strip = {.tape = tape, .batch = batch, .scratch = scratch, .start = start};
