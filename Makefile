@@ -7,6 +7,7 @@
 # make test-farm  tests `anim farm` on a real Slurm of one node; needs root
 # make test-preview  tests the page of `anim preview` in headless Chromium
 # make sanitize   runs them under ASan and UBSan
+# make sanitize-threads  runs the tests of threads under ThreadSanitizer
 # make bench      measures speed and memory against their targets; ONLY picks topics, RECORD=1 updates the docs
 # make lint       checks the format, and treats every warning as an error
 # make gallery    renders the pictures of docs/gallery.md; ONLY="name ..." picks examples
@@ -88,7 +89,7 @@ UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
 # These goals leave their building to another make, which starts once the packages are there. Two of them at once
 # would write the same files.
-ERRANDS := deps deb test-deb uninstall demo test test-farm test-editors test-preview vsix lint-js sanitize bench lint clean
+ERRANDS := deps deb test-deb uninstall demo test test-farm test-editors test-preview vsix lint-js sanitize sanitize-threads bench lint clean
 ifneq ($(filter $(ERRANDS),$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
@@ -252,6 +253,10 @@ test-preview:
 
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
+
+sanitize-threads: deps
+	@$(MAKE) all BUILD=$(BUILD)/sanitize-threads CFLAGS='-Og -g1 -fsanitize=thread'
+	$(PYTHON) -B tests/run.py --build $(BUILD)/sanitize-threads $(or $(ONLY),threads/)
 
 bench:
 	$(call install_packages,build test bench)

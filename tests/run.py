@@ -18,7 +18,7 @@ import support
 
 TESTS = support.PROJECT / "tests"
 # The tests in these folders need tools of their own, so they run only when a word names the folder.
-ON_REQUEST = ("browser", "deb", "editors", "farm")
+ON_REQUEST = ("browser", "deb", "editors", "farm", "threads")
 
 
 # A runner gives a Counter of "passed", "failed" and "skipped", and the story of any failure.
