@@ -8,6 +8,7 @@
 # make test-preview  tests the page of `anim preview` in headless Chromium
 # make sanitize   runs them under ASan and UBSan
 # make sanitize-threads  runs the tests of threads under ThreadSanitizer
+# make fuzz       runs each fuzzer for SECONDS, or briefly and repeatably without it; ONLY picks targets
 # make bench      measures speed and memory against their targets; ONLY picks topics, RECORD=1 updates the docs
 # make lint       checks the format, and treats every warning as an error
 # make gallery    renders the pictures of docs/gallery.md; ONLY="name ..." picks examples
@@ -22,9 +23,10 @@ BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 PYTHON ?= python3
+CLANG ?= clang
 
-# What it is needed for : the Debian package : the programs, headers, pkg-config files or fonts, any one of which shows
-# that it is there.
+# What it is needed for : the Debian package : the programs, headers, pkg-config files, fonts or clang runtimes, any one
+# of which shows that it is there.
 PACKAGES := \
     build:gcc:$(firstword $(CC)) \
     build:libc6-dev:stdio.h \
@@ -65,6 +67,8 @@ PACKAGES := \
     browser:chromium-driver:chromedriver \
     node:nodejs:node \
     node:npm:npm \
+    fuzz:clang:$(firstword $(CLANG)) \
+    fuzz:libclang-rt-dev:libclang_rt.fuzzer.a \
     lint:clang-format:clang-format \
     lint:clang-tidy:clang-tidy \
     lint:flake8:flake8 \
@@ -75,12 +79,16 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(CPPFLAGS)
 # Without contraction, a formula gives the same bits on the plain path and in every vector loop.
 ALL_CFLAGS = $(LANGUAGE) -ffp-contract=off -fno-math-errno -fno-trapping-math -pthread $(WARNINGS) $(CFLAGS)
 LIBS = $(EMBREE) $(FONT_LIBS) $(LUA_LIBS) -lpng -lstb -ljansson -ltinyexr -lode -ledit -ldl -lm -pthread $(LDLIBS)
-SANITIZE := -Og -g1 -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+# The sanitised tests and the fuzzers share one build, unoptimised because compiling it takes longer than running it.
+SANITIZE := -O0 -gline-tables-only -fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link \
+            -fno-sanitize-recover=all -fno-sanitize-coverage=stack-depth,indirect-calls
+SANITIZED = BUILD=$(BUILD)/sanitize CC='$(CLANG)' CFLAGS='$(SANITIZE)'
 
 SOURCES := $(filter-out runtime/cli/%,$(wildcard lang/*.c lang/*/*.c runtime/*/*.c editors/*.c editors/lsp/*.c))
 CLI_SOURCES := $(wildcard runtime/cli/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
-HEADERS := $(wildcard lang/*.h lang/*/*.h runtime/*/*.h editors/*.h editors/lsp/*.h tests/unit/*.h)
+FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
+HEADERS := $(wildcard lang/*.h lang/*/*.h runtime/*/*.h editors/*.h editors/lsp/*.h tests/*/*.h)
 STDLIB := $(sort $(wildcard stdlib/*.anim))
 
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
@@ -89,7 +97,7 @@ UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
 # These goals leave their building to another make, which starts once the packages are there. Two of them at once
 # would write the same files.
-ERRANDS := deps deb test-deb uninstall demo test test-farm test-editors test-preview vsix lint-js sanitize sanitize-threads bench lint clean
+ERRANDS := deps deb test-deb uninstall demo test test-farm test-editors test-preview vsix lint-js sanitize sanitize-threads fuzz bench lint clean
 ifneq ($(filter $(ERRANDS),$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
@@ -110,8 +118,13 @@ has_header = $(shell $(CC) $(CPPFLAGS) -E -include $1 -x c /dev/null >/dev/null 
 has_library = $(shell pkg-config --exists $(1:.pc=) 2>/dev/null && echo yes)
 has_font = $(shell find /usr/share/fonts /usr/local/share/fonts /Library/Fonts ~/Library/Fonts ~/.local/share/fonts \
                         -name $1 2>/dev/null)
+has_runtime = $(wildcard $(shell $(CLANG) -print-runtime-dir 2>/dev/null)/$(1:.a=*.a))
 has_program = $(shell command -v $1 2>/dev/null)
-has = $(call has_$(if $(filter %.h,$1),header,$(if $(filter %.pc,$1),library,$(if $(filter %.ttf,$1),font,program))),$1)
+sign_kind.h := header
+sign_kind.pc := library
+sign_kind.ttf := font
+sign_kind.a := runtime
+has = $(call has_$(or $(sign_kind$(suffix $1)),program),$1)
 if_absent = $(if $(strip $(foreach sign,$(wordlist 3,$(words $1),$1),$(call has,$(sign)))),,$(word 2,$1))
 missing_for = $(strip $(foreach row,$(filter $(1:=:%),$(PACKAGES)),$(call if_absent,$(subst :, ,$(row)))))
 
@@ -146,7 +159,7 @@ endif
 
 # The program
 
-include $(wildcard lang/rules.mk runtime/*/rules.mk)
+include $(wildcard lang/rules.mk runtime/*/rules.mk tests/fuzz/rules.mk)
 
 $(BUILD)/anim: $(CLI_OBJECTS) $(BUILD)/libanim.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
@@ -252,7 +265,13 @@ test-preview:
 	$(PYTHON) -B tests/run.py --build $(BUILD) browser/
 
 sanitize:
-	@$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
+	$(call install_packages,build test fuzz)
+	@$(MAKE) test $(SANITIZED)
+
+fuzz:
+	$(call install_packages,build fuzz)
+	@$(MAKE) fuzzers $(SANITIZED)
+	$(PYTHON) -B tests/fuzz/run.py --build $(BUILD)/sanitize $(if $(SECONDS),--seconds $(SECONDS)) $(ONLY)
 
 sanitize-threads: deps
 	@$(MAKE) all BUILD=$(BUILD)/sanitize-threads CFLAGS='-Og -g1 -fsanitize=thread'
@@ -265,12 +284,12 @@ bench:
 
 lint:
 	$(call install_packages,build test lint)
-	@clang-format --dry-run --Werror $(SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES) $(HEADERS)
+	@clang-format --dry-run --Werror $(SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES) $(FUZZ_SOURCES) $(HEADERS)
 	flake8 docs tests editors/*.py editors/tree-sitter
 	mypy --strict --cache-dir $(BUILD)/mypy docs/*.py tests/bench editors/*.py editors/tree-sitter/*.py
 	@$(MAKE) tidy BUILD=$(BUILD)/lint
 
-TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES))
+TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES) $(FUZZ_SOURCES))
 tidy: $(TIDY_STAMPS)
 
 $(BUILD)/%.tidy: %.c .clang-tidy

@@ -5,6 +5,7 @@
 #include "runtime/builtins/builtins.h"
 #include "runtime/cli/interrupt.h"
 #include "runtime/cli/terminal.h"
+#include "runtime/math/lanes.h"
 #include "runtime/stage/nodes.h"
 #include "runtime/system/usage.h"
 
@@ -91,7 +92,7 @@ void session_destroy(Session *session) {
 }
 
 void session_abandon(Session *session) {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef SANITISED
     session_destroy(session); // so that true leaks show
 #else
     progress_hide(&session->progress);
