@@ -79,7 +79,7 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(CPPFLAGS)
 # Without contraction, a formula gives the same bits on the plain path and in every vector loop.
 ALL_CFLAGS = $(LANGUAGE) -ffp-contract=off -fno-math-errno -fno-trapping-math -pthread $(WARNINGS) $(CFLAGS)
 LIBS = $(EMBREE) $(FONT_LIBS) $(LUA_LIBS) -lpng -lstb -ljansson -ltinyexr -lode -ledit -ldl -lm -pthread $(LDLIBS)
-# The sanitised tests and the fuzzers share one build, unoptimised because compiling it takes longer than running it.
+# The sanitised tests and the fuzzers share one build, mostly unoptimised so that it compiles quickly.
 SANITIZE := -O0 -gline-tables-only -fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link \
             -fno-sanitize-recover=all -fno-sanitize-coverage=stack-depth,indirect-calls
 SANITIZED = BUILD=$(BUILD)/sanitize CC='$(CLANG)' CFLAGS='$(SANITIZE)'

@@ -1,5 +1,6 @@
 #include "runtime/rig/markers.h"
 
+#include "lang/base/hash.h"
 #include "lang/base/memory.h"
 #include "lang/base/text.h"
 
@@ -13,17 +14,17 @@ void markers_free(Markers *markers) {
     for (size_t i = 0; i < markers->count; i++) free(markers->names[i]);
     free(markers->names);
     free(markers->points);
+    map_free(&markers->taken);
     *markers = (Markers){0};
 }
 
-static bool has_name(const Markers *markers, const char *name) {
-    for (size_t i = 0; i < markers->count; i++)
-        if (strcmp(markers->names[i], name) == 0) return true;
-    return false;
+// False if the name is taken.
+static bool claim_name(Markers *markers, const char *name) {
+    return map_insert(&markers->taken, hash_bytes(0, name, strlen(name)))->number++ == 0;
 }
 
 void markers_add(Markers *markers, char *name) {
-    while (!*name || has_name(markers, name)) {
+    while (!*name || !claim_name(markers, name)) {
         Text numbered = {0};
         text_format(&numbered, "%s_%zu", *name ? name : "marker", markers->count + 1);
         free(name);

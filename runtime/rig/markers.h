@@ -1,6 +1,7 @@
 // A take of motion capture: named points at equal steps of time, in metres and in the file's own axes.
 #pragma once
 
+#include "lang/base/map.h"
 #include "runtime/math/vec.h"
 
 #include <stddef.h>
@@ -11,6 +12,7 @@ typedef struct {
     double rate;    // frames a second
     char **names;   // all different
     Float3 *points; // by frame, then by marker; x is NaN in a gap
+    Map taken;      // the hashes of the names
 } Markers;
 
 void markers_free(Markers *markers);

@@ -14,7 +14,7 @@ typedef struct {
 
 static Limits small_limits(void) {
     Limits limits = limits_default();
-    for (Limit limit = 0; limit < LIMIT_COUNT; limit++) limits.most[limit] = fmin(limits.most[limit], 5000);
+    for (Limit limit = 0; limit < LIMIT_COUNT; limit++) limits.most[limit] = fmin(limits.most[limit], 2000);
     limits.most[LIMIT_SOURCE] = 1e6;
     limits.most[LIMIT_MEMORY] = 4e6;
     limits.most[LIMIT_NESTING] = 100;
