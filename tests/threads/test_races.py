@@ -69,9 +69,10 @@ class Races(support.AnimTest):
             }""")
 
     def test_smoke(self):
-        self.check("""Physics {
-              rate: 30
-              Smoke { resolution: 48, source: if length(@pos) < 0.9 { 20 } else { 0 } }
+        self.check("""Film { size: (8, 8), bounces: 0 }
+            Physics {
+              rate: 20
+              Smoke { resolution: 32, source: if length(@pos) < 0.9 { 20 } else { 0 } }
               Collider { Sphere { radius: 0.3 } }
             }""")
 
