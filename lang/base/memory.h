@@ -9,8 +9,6 @@
 
 void *mem_alloc(size_t count, size_t size);
 void *mem_zeroed(size_t count, size_t size);
-// Zeroed, and aligned to a cache line for vector loops.
-void *mem_aligned(size_t count, size_t size);
 void *mem_resize(void *block, size_t count, size_t size);
 void *mem_copy(const void *block, size_t count, size_t size);
 char *mem_string(const char *text);
