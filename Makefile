@@ -79,10 +79,9 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(CPPFLAGS)
 # Without contraction, a formula gives the same bits on the plain path and in every vector loop.
 ALL_CFLAGS = $(LANGUAGE) -ffp-contract=off -fno-math-errno -fno-trapping-math -pthread $(WARNINGS) $(CFLAGS)
 LIBS = $(EMBREE) $(FONT_LIBS) $(LUA_LIBS) -lpng -lstb -ljansson -ltinyexr -lode -ledit -ldl -lm -pthread $(LDLIBS)
-# The sanitised tests and the fuzzers share one build, mostly unoptimised so that it compiles quickly.
-SANITIZE := -O0 -gline-tables-only -fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link \
-            -fno-sanitize-recover=all -fno-sanitize-coverage=stack-depth,indirect-calls
-SANITIZED = BUILD=$(BUILD)/sanitize CC='$(CLANG)' CFLAGS='$(SANITIZE)'
+SANITIZE := -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+# Unoptimised, because in CI compiling the fuzzers takes longer than running them.
+FUZZ := -O0 -gline-tables-only $(SANITIZE) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth,indirect-calls
 
 SOURCES := $(filter-out runtime/cli/%,$(wildcard lang/*.c lang/*/*.c runtime/*/*.c editors/*.c editors/lsp/*.c))
 CLI_SOURCES := $(wildcard runtime/cli/*.c)
@@ -265,13 +264,12 @@ test-preview:
 	$(PYTHON) -B tests/run.py --build $(BUILD) browser/
 
 sanitize:
-	$(call install_packages,build test fuzz)
-	@$(MAKE) test $(SANITIZED)
+	@$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='-Og -g1 $(SANITIZE)'
 
 fuzz:
 	$(call install_packages,build fuzz)
-	@$(MAKE) fuzzers $(SANITIZED)
-	$(PYTHON) -B tests/fuzz/run.py --build $(BUILD)/sanitize $(if $(SECONDS),--seconds $(SECONDS)) $(ONLY)
+	@$(MAKE) fuzzers BUILD=$(BUILD)/fuzz CC='$(CLANG)' CFLAGS='$(FUZZ)'
+	$(PYTHON) -B tests/fuzz/run.py --build $(BUILD)/fuzz $(if $(SECONDS),--seconds $(SECONDS)) $(ONLY)
 
 sanitize-threads: deps
 	@$(MAKE) all BUILD=$(BUILD)/sanitize-threads CFLAGS='-Og -g1 -fsanitize=thread'

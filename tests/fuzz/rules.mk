@@ -9,8 +9,7 @@ $(FUZZERS): %: %.o $(BUILD)/stdlib.o $(BUILD)/libanim.a
 
 ifneq ($(findstring fuzzer-no-link,$(CFLAGS)),)
 # Watching comparisons lets a fuzzer guess the magic numbers of a file format. Elsewhere it only costs time.
-$(filter-out $(BUILD)/runtime/io/%,$(OBJECTS)) $(UNIT_PROGRAMS:=.o): \
-    ALL_CFLAGS += -fno-sanitize-coverage=trace-cmp
+$(filter-out $(BUILD)/runtime/io/%,$(OBJECTS)): ALL_CFLAGS += -fno-sanitize-coverage=trace-cmp
 # Unoptimised, every copy of a vector is a call into ASan, which the long loops in these folders cannot afford.
 $(BUILD)/runtime/geometry/%.o $(BUILD)/runtime/physics/%.o: ALL_CFLAGS += -O1
 endif
