@@ -18,6 +18,8 @@ static const char ending[] =
     ".TP\n.B ANIM_PATH\nFolders, separated by colons, that \\fBimport\\fR searches before the built-in library.\n"
     ".TP\n.B ANIM_DENOISER\n\\fBbuiltin\\fR uses the built-in filter even where Open Image Denoise is installed.\n"
     ".TP\n.B XDG_CACHE_HOME\nSimulations are kept in its \\fIanim\\fR folder; by default in \\fI~/.cache/anim\\fR.\n"
+    ".TP\n.B XDG_STATE_HOME\nThe REPL's history is kept in its \\fIanim\\fR folder.\n"
+    ".TP\n.B ANIM_GRAPHICS\nChooses how the REPL draws pictures in the terminal.\n"
     ".TP\n.B NO_COLOR\nIf set and not empty, diagnostics have no colour.\n"
     ".SH EXIT STATUS\n"
     "0 for success, 1 for an error in a script or a file, and 2 for bad usage.\n"
