@@ -80,8 +80,10 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(CPPFLAGS)
 ALL_CFLAGS = $(LANGUAGE) -ffp-contract=off -fno-math-errno -fno-trapping-math -pthread $(WARNINGS) $(CFLAGS)
 LIBS = $(EMBREE) $(FONT_LIBS) $(LUA_LIBS) -lpng -lstb -ljansson -ltinyexr -lode -ledit -ldl -lm -pthread $(LDLIBS)
 SANITIZE := -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
-# Unoptimised, because in CI compiling the fuzzers takes longer than running them.
-FUZZ := -O0 -gline-tables-only $(SANITIZE) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth,indirect-calls
+# A brief run is unoptimised, because compiling the fuzzers takes longer than running them.
+FUZZ_BUILD := $(BUILD)/fuzz$(if $(SECONDS),-timed)
+FUZZ := -O$(if $(SECONDS),1,0) -gline-tables-only $(SANITIZE) -fsanitize=fuzzer-no-link \
+        -fno-sanitize-coverage=stack-depth,indirect-calls
 
 SOURCES := $(filter-out runtime/cli/%,$(wildcard lang/*.c lang/*/*.c runtime/*/*.c editors/*.c editors/lsp/*.c))
 CLI_SOURCES := $(wildcard runtime/cli/*.c)
@@ -268,8 +270,8 @@ sanitize:
 
 fuzz:
 	$(call install_packages,build fuzz)
-	@$(MAKE) fuzzers BUILD=$(BUILD)/fuzz CC='$(CLANG)' CFLAGS='$(FUZZ)'
-	$(PYTHON) -B tests/fuzz/run.py --build $(BUILD)/fuzz $(if $(SECONDS),--seconds $(SECONDS)) $(ONLY)
+	@$(MAKE) fuzzers BUILD=$(FUZZ_BUILD) CC='$(CLANG)' CFLAGS='$(FUZZ)'
+	$(PYTHON) -B tests/fuzz/run.py --build $(FUZZ_BUILD) $(if $(SECONDS),--seconds $(SECONDS)) $(ONLY)
 
 sanitize-threads: deps
 	@$(MAKE) all BUILD=$(BUILD)/sanitize-threads CFLAGS='-Og -g1 -fsanitize=thread'

@@ -12,3 +12,8 @@ void *mem_zeroed(size_t count, size_t size);
 void *mem_resize(void *block, size_t count, size_t size);
 void *mem_copy(const void *block, size_t count, size_t size);
 char *mem_string(const char *text);
+
+// NULL stays NULL.
+static inline void *mem_copy_if_any(const void *block, size_t count, size_t size) {
+    return block ? mem_copy(block, count, size) : NULL;
+}

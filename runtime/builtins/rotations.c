@@ -101,8 +101,7 @@ static bool builtin_to_axis_angle(Vm *vm, const Value *args, Value *result) {
 
 static SQuat read_rotation(Vm *vm, const Value *value) {
     if (read_type(value) == TYPE_QUAT) return read_quat(vm, value);
-    SVec3 degrees = read_vector(vm, value);
-    return squat_euler(vm->graph, "YXZ", (Scalar[]){degrees.y, degrees.x, degrees.z});
+    return squat_from_angles(vm->graph, read_vector(vm, value));
 }
 
 static bool builtin_transform(Vm *vm, const Value *args, Value *result) {

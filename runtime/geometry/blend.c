@@ -65,21 +65,17 @@ static void blend_normals(Pool *pool, const Blend *blend) {
     for (size_t i = 0; i < mesh->point_count; i++) mesh->normals[i] = float3_normalize(mesh->normals[i]);
 }
 
-static void *copy_if_any(const void *items, size_t count, size_t size) {
-    return items ? mem_copy(items, count, size) : NULL;
-}
-
 Mesh *mesh_blend(Pool *pool, const BlendShape *shapes, size_t count) {
     const Mesh *base = shapes->mesh;
     Mesh *mesh = mem_alloc(1, sizeof *mesh);
     *mesh = (Mesh){.point_count = base->point_count,
                    .triangle_count = base->triangle_count,
                    .points = mem_zeroed(base->point_count + 1, sizeof *mesh->points),
-                   .uvs = copy_if_any(base->uvs, base->point_count, sizeof *base->uvs),
-                   .colors = copy_if_any(base->colors, base->point_count, sizeof *base->colors),
+                   .uvs = mem_copy_if_any(base->uvs, base->point_count, sizeof *base->uvs),
+                   .colors = mem_copy_if_any(base->colors, base->point_count, sizeof *base->colors),
                    .rest = mem_copy(mesh_rest(base), base->point_count, sizeof *base->rest),
                    .triangles = mem_copy(base->triangles, base->triangle_count, sizeof *base->triangles),
-                   .inner_edges = copy_if_any(base->inner_edges, base->triangle_count, sizeof *base->inner_edges),
+                   .inner_edges = mem_copy_if_any(base->inner_edges, base->triangle_count, sizeof *base->inner_edges),
                    .to_own = mesh_way_back(base, &shapes->placement)};
     Blend blend = {shapes, count, mesh};
     pool_run_ranges(pool, mesh->point_count, blend_points, &blend);

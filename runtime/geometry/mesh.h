@@ -52,7 +52,7 @@ static inline const Float3 *mesh_rest(const Mesh *mesh) { return mesh->rest ? me
 // @uv on a mesh that has none: the position as seen from outside along the axis nearest the normal, upright as on a
 // box.
 static inline Float2 projected_uv(Vec3 normal, Float3 pos) {
-    Vec3 size = {fabs(normal.x), fabs(normal.y), fabs(normal.z)};
+    Vec3 size = vec3_abs(normal);
     if (size.y >= size.x && size.y >= size.z) return (Float2){pos.x, normal.y > 0 ? -pos.z : pos.z};
     if (size.z >= size.x) return (Float2){normal.z > 0 ? pos.x : -pos.x, pos.y};
     return (Float2){normal.x > 0 ? -pos.z : pos.z, pos.y};

@@ -57,8 +57,6 @@ static double gauge_square(const Gauge *gauge, Float3 from, Float3 to) {
 // The same whichever end comes first.
 static Float3 midpoint(Float3 a, Float3 b) { return float3_scale(float3_add(a, b), 0.5f); }
 
-static bool is_same(Float3 a, Float3 b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
-
 // The longest edge that is too long and that floats can halve, or -1.
 static int edge_to_cut(const Gauge *gauge, const Shard *shard) {
     int longest = -1;
@@ -66,7 +64,7 @@ static int edge_to_cut(const Gauge *gauge, const Shard *shard) {
     for (int i = 0; i < 3; i++) {
         Float3 from = shard->points[i], to = shard->points[(i + 1) % 3];
         double square = gauge_square(gauge, from, to);
-        if (square > most && !is_same(midpoint(from, to), from) && !is_same(midpoint(from, to), to))
+        if (square > most && !float3_equal(midpoint(from, to), from) && !float3_equal(midpoint(from, to), to))
             most = square, longest = i;
     }
     return longest;

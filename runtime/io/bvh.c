@@ -253,12 +253,3 @@ Movement *read_bvh(const char *bytes, size_t length, Text *problem, Text *warnin
     array_free(&reader.numbers);
     return clip;
 }
-
-bool is_bvh(const char *bytes, size_t length) {
-    Text problem = {0};
-    Scanner scanner = scanner_open(bytes, length, &problem);
-    bool is_one = scan_if_next_word(&scanner, "HIERARCHY");
-    scanner_close(&scanner);
-    text_free(&problem);
-    return is_one;
-}

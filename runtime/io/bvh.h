@@ -7,5 +7,3 @@
 // `bytes` has a NUL after it. Gives a clip that has a skeleton and names all of its joints, or NULL with a clause such
 // as "line 12: ..." in `problem`. `warnings` gets a clause on each line.
 Movement *read_bvh(const char *bytes, size_t length, Text *problem, Text *warnings);
-// By its first word.
-bool is_bvh(const char *bytes, size_t length);

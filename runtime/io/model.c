@@ -208,10 +208,6 @@ static bool check_parts(ModelReading *reading) {
     return model_check_triangles(reading, triangles);
 }
 
-static bool is_finite_transform(const Affine *m) {
-    return vec3_is_finite(m->x) && vec3_is_finite(m->y) && vec3_is_finite(m->z) && vec3_is_finite(m->origin);
-}
-
 static bool is_run(size_t first, size_t count, size_t total) { return first <= total && count <= total - first; }
 
 static bool check_node(ModelReading *reading, size_t index) {
@@ -220,7 +216,7 @@ static bool check_node(ModelReading *reading, size_t index) {
     if (!is_index_or_none(node->parent, index) || !is_run(node->first_part, node->part_count, model->parts.count) ||
         !is_run(node->first_morph, node->morph_count, model->morphs.count))
         return model_problem(reading, "node %zu uses a node or a mesh that is not there", index);
-    if (!is_finite_transform(&node->transform))
+    if (!affine_is_finite(&node->transform))
         return model_problem(reading, "the transform of node %zu is not made of finite numbers", index);
     return true;
 }
@@ -243,7 +239,7 @@ static bool check_animation(ModelReading *reading) {
     const Model *model = &reading->model;
     for (size_t i = 0; i < model->bones.count; i++) {
         const ModelBone *bone = &model->bones.items[i];
-        if ((size_t)bone->node >= model->nodes.count || !is_finite_transform(&bone->inverse_bind))
+        if ((size_t)bone->node >= model->nodes.count || !affine_is_finite(&bone->inverse_bind))
             return model_problem(reading, "a joint of a skin is not there, or its bind matrix is not finite");
     }
     for (size_t i = 0; i < model->morphs.count; i++)

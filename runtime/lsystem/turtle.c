@@ -55,8 +55,6 @@ static void level(Pose *pose, double share) {
     turn(&pose->left, &pose->up, unit_circle(degrees(angle) * share));
 }
 
-static bool same_float3(Float3 a, Float3 b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
-
 static Float3 position_of(Turtle *turtle) {
     Float3 position = to_float3(turtle->pose.position);
     turtle->drawing.is_finite &= float3_is_finite(position);
@@ -69,9 +67,9 @@ static void add_knot(Turtle *turtle, const Move *move, int end) {
     turtle->drawing.is_finite &= isfinite(move->radii[end]) != 0;
     if (end == 0 && sheet->knots.count) {
         Knot last = array_last(&sheet->knots);
-        if (same_float3(at, (Float3){last.x, last.y, last.z}) && last.radius == move->radii[0] &&
+        if (float3_equal(at, (Float3){last.x, last.y, last.z}) && last.radius == move->radii[0] &&
             array_last(&sheet->distances) == (float)turtle->pose.distance &&
-            (!move->has_color || same_float3(array_last(&sheet->knot_colors), move->color)))
+            (!move->has_color || float3_equal(array_last(&sheet->knot_colors), move->color)))
             return;
     }
     array_push(&sheet->knots, (Knot){at.x, at.y, at.z, move->radii[end]});

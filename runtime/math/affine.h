@@ -37,6 +37,10 @@ static inline Affine affine_scaled(const Affine *m, Vec3 scale) {
     return (Affine){vec3_scale(m->x, scale.x), vec3_scale(m->y, scale.y), vec3_scale(m->z, scale.z), m->origin};
 }
 
+static inline bool affine_is_finite(const Affine *m) {
+    return vec3_is_finite(vec3_add(vec3_add(m->x, m->y), vec3_add(m->z, m->origin)));
+}
+
 // Negative for a mirror, zero for a transform that flattens.
 static inline double affine_determinant(const Affine *m) { return vec3_dot(m->x, vec3_cross(m->y, m->z)); }
 

@@ -47,11 +47,17 @@ static inline double degrees(double angle) { return angle * (180 / PI); }
     static inline Type prefix##_max(Type a, Type b) {                                                                  \
         return (Type){a.x > b.x ? a.x : b.x, a.y > b.y ? a.y : b.y, a.z > b.z ? a.z : b.z};                            \
     }                                                                                                                  \
+    static inline bool prefix##_equal(Type a, Type b) { return a.x == b.x && a.y == b.y && a.z == b.z; }               \
     static inline bool prefix##_is_finite(Type a) { return isfinite(a.x) && isfinite(a.y) && isfinite(a.z); }
 
 VECTOR_ALGEBRA(Vec3, vec3, double, sqrt)
 VECTOR_ALGEBRA(Float3, float3, float, sqrtf)
 #undef VECTOR_ALGEBRA
+
+static inline Vec3 vec3_abs(Vec3 v) { return (Vec3){fabs(v.x), fabs(v.y), fabs(v.z)}; }
+static inline double vec3_sum(Vec3 v) { return v.x + v.y + v.z; }
+// The part of v at right angles to a unit vector.
+static inline Vec3 vec3_across(Vec3 v, Vec3 unit) { return vec3_step(v, unit, -vec3_dot(v, unit)); }
 
 static inline Float3 to_float3(Vec3 v) { return (Float3){(float)v.x, (float)v.y, (float)v.z}; }
 static inline Vec3 to_vec3(Float3 v) { return (Vec3){v.x, v.y, v.z}; }

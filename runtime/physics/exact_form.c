@@ -62,7 +62,7 @@ static inline double growth(const ExactForm *form, Vec3 normal) {
     Vec3 change = vec3_sub(form->after, form->before);
     switch (form->form) {
     case FIGURE_SPHERE: return change.x;
-    case FIGURE_BOX: return vec3_dot(change, (Vec3){fabs(normal.x), fabs(normal.y), fabs(normal.z)});
+    case FIGURE_BOX: return vec3_dot(change, vec3_abs(normal));
     case FIGURE_CAPSULE: return change.x + change.y * fabs(normal.y);
     case FIGURE_CYLINDER: return change.x * sqrt(normal.x * normal.x + normal.z * normal.z) + change.y * fabs(normal.y);
     default: return 0;

@@ -51,8 +51,6 @@ const Obstacle *obstacles_list(const Obstacles *obstacles, size_t *count) {
     return obstacles->list.items;
 }
 
-static bool same(Vec3 a, Vec3 b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
-
 // The shape that the step starts from: the last one, if that cannot be reached by moving points.
 static const Figure *first_shape(const Obstacle *obstacle) {
     const Figure *before = &obstacle->before, *after = &obstacle->after;
@@ -65,7 +63,7 @@ static const Shell *claim_same_shell(Obstacles *obstacles, const Obstacle *obsta
     for (size_t i = 0; i < obstacles->shells.count; i++) {
         KeptShell *kept = &obstacles->shells.items[i];
         if (kept->digests[0] != before->digest || kept->digests[1] != after->digest ||
-            !same(kept->sizes[0], before->size) || !same(kept->sizes[1], after->size))
+            !vec3_equal(kept->sizes[0], before->size) || !vec3_equal(kept->sizes[1], after->size))
             continue;
         kept->is_used = true;
         return kept->shell;
@@ -108,7 +106,7 @@ static inline Vec3 to_own(const Affine *place, Vec3 point) {
 }
 
 static Vec3 turn_between(const Affine *a, const Affine *b) {
-    if (same(a->x, b->x) && same(a->y, b->y) && same(a->z, b->z)) return (Vec3){0, 0, 0};
+    if (vec3_equal(a->x, b->x) && vec3_equal(a->y, b->y) && vec3_equal(a->z, b->z)) return (Vec3){0, 0, 0};
     Affine back = affine_inverse(a), change = affine_mul(b, &back);
     return quat_to_turn(quat_from_basis(change.x, change.y, change.z));
 }
@@ -124,11 +122,9 @@ static Member member_for(const Obstacle *obstacle) {
     return member;
 }
 
-static Vec3 magnitudes(Vec3 v) { return (Vec3){fabs(v.x), fabs(v.y), fabs(v.z)}; }
-
 static Bounds placed_bounds(const Affine *place, const Bounds *own) {
     Vec3 half = vec3_scale(vec3_sub(own->max, own->min), 0.5), centre = affine_point(place, vec3_add(own->min, half));
-    half = affine_vector(&(Affine){magnitudes(place->x), magnitudes(place->y), magnitudes(place->z), {0, 0, 0}}, half);
+    half = affine_vector(&(Affine){vec3_abs(place->x), vec3_abs(place->y), vec3_abs(place->z), {0, 0, 0}}, half);
     return (Bounds){vec3_sub(centre, half), vec3_add(centre, half)};
 }
 
@@ -138,7 +134,7 @@ static Bounds swept_bounds(const Member *member) {
     Bounds box = placed_bounds(&member->obstacle->before.place, &own),
            last = placed_bounds(&member->obstacle->after.place, &own);
     bounds_merge(&box, &last);
-    double arm = vec3_length(vec3_max(magnitudes(own.min), magnitudes(own.max)));
+    double arm = vec3_length(vec3_max(vec3_abs(own.min), vec3_abs(own.max)));
     double bulge = arm * vec3_dot(member->turn, member->turn) / 8; // of an arc over its chord
     return bounds_padded(box, bulge + 2 * TOUCHING_GAP);
 }
@@ -176,7 +172,7 @@ static bool reaches_under(const Affine *plane, const Bounds *box) {
 
 static inline bool plane_is_near(const Member *plane, const Bounds *box) {
     const Affine *before = &plane->obstacle->before.place, *after = &plane->obstacle->after.place;
-    return !same(before->y, after->y) || reaches_under(after, box) || reaches_under(before, box);
+    return !vec3_equal(before->y, after->y) || reaches_under(after, box) || reaches_under(before, box);
 }
 
 bool obstacles_near(const Obstacles *obstacles, const Bounds *box) {

@@ -33,9 +33,6 @@ typedef struct {
     double length; // of all the bones
 } Chain;
 
-// The part of v at right angles to a unit vector.
-static inline Vec3 vec3_across(Vec3 v, Vec3 unit) { return vec3_step(v, unit, -vec3_dot(v, unit)); }
-
 static inline bool joint_is_hinge(const Joint *joint) { return vec3_dot(joint->axis, joint->axis) > 0; }
 // The nearest attitude to a rotation that the joint can take.
 Attitude attitude_of(const Joint *joint, Quat rotate);

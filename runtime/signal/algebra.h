@@ -119,6 +119,10 @@ void squat_to_axis_angle(Graph *graph, SQuat q, SVec3 *axis, Scalar *angle);
 bool euler_order_is_valid(const char *order);
 // `order` is three axes, upper case for intrinsic and lower case for extrinsic; the angles are in its order.
 SQuat squat_euler(Graph *graph, const char *order, const Scalar angles[3]);
+// What degrees about (x, y, z) mean as a rotation: yaw, then pitch, then roll.
+static inline SQuat squat_from_angles(Graph *graph, SVec3 angles) {
+    return squat_euler(graph, "YXZ", (Scalar[]){angles.y, angles.x, angles.z});
+}
 // The outer angles lie in -180..180. The middle one lies in -90..90, or in 0..180 if the outer axes are the same. At
 // gimbal lock the last angle is 0.
 void squat_to_euler(Graph *graph, SQuat q, const char *order, Scalar angles[3]);

@@ -27,7 +27,7 @@ void count_uses(const Node *node, Map *uses) {
     for (uint32_t i = 0; i < node->child_count; i++) count_uses(node->children[i], uses);
 }
 
-static double extent(Vec3 v) { return fabs(v.x) + fabs(v.y) + fabs(v.z); }
+static double extent(Vec3 v) { return vec3_sum(vec3_abs(v)); }
 
 bool is_within_reach(const Affine *transform, const Bounds *bounds) {
     double radius = bounds_is_empty(bounds) ? 1 : fmax(extent(bounds->min), extent(bounds->max));

@@ -31,9 +31,8 @@ static bool report(const Bodies *bodies, const RigidFailure *failure, double tim
 
 static bool keys_at(const Bodies *bodies, const PlannedBody *body, double time, Affine *keys) {
     *keys = body_keys_at(bodies->lab, body, time);
-    return vec3_is_finite(vec3_add(vec3_add(keys->x, keys->y), vec3_add(keys->z, keys->origin))) ||
-           member_error(bodies->lab, body->member, time, body->member->node->span,
-                        "has a place that is NaN or infinite");
+    return affine_is_finite(keys) || member_error(bodies->lab, body->member, time, body->member->node->span,
+                                                  "has a place that is NaN or infinite");
 }
 
 static bool begin(void *self) {

@@ -74,22 +74,18 @@ static bool lower_pattern(const Context *root, const Member *member, Captive *pa
                       pattern->placed.node->kind->name);
 }
 
-static void *copy_if_any(const void *items, size_t count, size_t size) {
-    return items ? mem_copy(items, count, size) : NULL;
-}
-
 // A copy that borrows nothing, and has normals.
 static Mesh *smooth_copy(const Mesh *mesh) {
     size_t points = mesh->point_count, triangles = mesh->triangle_count;
     Mesh *copy = mesh_create(points, triangles);
     memcpy(copy->points, mesh->points, points * sizeof(Float3));
     memcpy(copy->triangles, mesh->triangles, triangles * sizeof(Triangle));
-    copy->normals = copy_if_any(mesh->normals, points, sizeof(Float3));
-    copy->uvs = copy_if_any(mesh->uvs, points, sizeof(Float2));
-    copy->colors = copy_if_any(mesh->colors, points, sizeof(Float3));
-    copy->rest = copy_if_any(mesh->rest, points, sizeof(Float3));
-    copy->inner_edges = copy_if_any(mesh->inner_edges, triangles, 1);
-    copy->to_own = copy_if_any(mesh->to_own, 1, sizeof(Affine));
+    copy->normals = mem_copy_if_any(mesh->normals, points, sizeof(Float3));
+    copy->uvs = mem_copy_if_any(mesh->uvs, points, sizeof(Float2));
+    copy->colors = mem_copy_if_any(mesh->colors, points, sizeof(Float3));
+    copy->rest = mem_copy_if_any(mesh->rest, points, sizeof(Float3));
+    copy->inner_edges = mem_copy_if_any(mesh->inner_edges, triangles, 1);
+    copy->to_own = mem_copy_if_any(mesh->to_own, 1, sizeof(Affine));
     if (!copy->normals) mesh_smooth(copy);
     return copy;
 }
@@ -283,7 +279,7 @@ static Solid *draped_solid(const Context *context, const Drape *drape, double st
     Mesh *mesh = mem_copy(rest->shape.mesh, 1, sizeof *mesh);
     mesh->lender = rest->shape.mesh;
     mesh->points = points;
-    mesh->to_own = copy_if_any(mesh->to_own, 1, sizeof(Affine));
+    mesh->to_own = mem_copy_if_any(mesh->to_own, 1, sizeof(Affine));
     mesh->normals = mem_alloc(mesh->point_count, sizeof *mesh->normals);
     seams_normals(solid_seams(rest, pool), pool, points, false, mesh->normals);
     solid = solid_add(context, digest, (Shape){SHAPE_MESH, .mesh = mesh}, physics);

@@ -2,16 +2,12 @@
 #include "runtime/geometry/primitives.h"
 #include "runtime/stage/export_take.h"
 
-static void *copy_if_any(const void *items, size_t count, size_t size) {
-    return items ? mem_copy(items, count, size) : NULL;
-}
-
 Mesh *mesh_placed_copy(const Mesh *mesh, const Affine *placement) {
     size_t count = mesh->point_count;
     Mesh *copy = mesh_create(count, mesh->triangle_count);
-    copy->normals = copy_if_any(mesh->normals, count, sizeof(Float3));
-    copy->uvs = copy_if_any(mesh->uvs, count, sizeof(Float2));
-    copy->colors = copy_if_any(mesh->colors, count, sizeof(Float3));
+    copy->normals = mem_copy_if_any(mesh->normals, count, sizeof(Float3));
+    copy->uvs = mem_copy_if_any(mesh->uvs, count, sizeof(Float2));
+    copy->colors = mem_copy_if_any(mesh->colors, count, sizeof(Float3));
     copy->rest = mem_copy(mesh_rest(mesh), count, sizeof(Float3));
     copy->to_own = mesh_way_back(mesh, placement);
     for (size_t i = 0; i < count; i++) {

@@ -62,7 +62,7 @@ static SQuat rotation_of(const Reader *reader) {
     Vm *vm = reader->context->pass->vm;
     Scalar parts[MAX_WIDTH];
     if (value_scalars(vm, node_value(reader->node, Instances_rotation), parts) == 4) return squat_load(parts);
-    return squat_euler(vm->graph, "YXZ", (Scalar[]){parts[1], parts[0], parts[2]});
+    return squat_from_angles(vm->graph, svec3_load(parts));
 }
 
 static const Placement *read_transforms(Reader *reader) {

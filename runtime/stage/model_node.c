@@ -205,10 +205,6 @@ static Node *placed_node(Expansion *expansion, const ModelNode *source, const Af
     return finish(expansion, &draft);
 }
 
-static bool is_finite(const Affine *m) {
-    return vec3_is_finite(m->x) && vec3_is_finite(m->y) && vec3_is_finite(m->z) && vec3_is_finite(m->origin);
-}
-
 // The file's nodes all become children of one Group, so a tree of any depth is walked without deep recursion.
 static Node *root_node(Expansion *expansion, const char *path) {
     const Model *model = &expansion->file->rig->model;
@@ -220,7 +216,8 @@ static Node *root_node(Expansion *expansion, const char *path) {
         places[i] = source->transform;
         if (source->parent != MODEL_NONE) places[i] = affine_mul(&places[source->parent], &source->transform);
         if (!source->name && !source->part_count) continue;
-        ok = is_finite(&places[i]) || vm_file_error(expansion->vm, path, expansion->span, "its transforms overflow");
+        ok = affine_is_finite(&places[i]) ||
+             vm_file_error(expansion->vm, path, expansion->span, "its transforms overflow");
         ok = add_child(expansion, &draft, ok ? placed_node(expansion, source, &places[i]) : NULL);
     }
     free(places);

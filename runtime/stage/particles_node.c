@@ -74,7 +74,7 @@ static const Placement *place_copies(const Context *context, const Node *node, c
     Scalar turn[MAX_WIDTH], scaling[3];
     SQuat rotation = value_scalars(vm, node_value(node, Particles_rotation), turn) == 4
                          ? squat_load(turn)
-                         : squat_euler(graph, "YXZ", (Scalar[]){turn[1], turn[0], turn[2]});
+                         : squat_from_angles(graph, svec3_load(turn));
     value_spread(vm, node_value(node, Particles_scaling), 3, scaling);
     SVec3 place = {s_input(graph, INPUT_POS, 0), s_input(graph, INPUT_POS, 1), s_input(graph, INPUT_POS, 2)};
     SAffine formula = saffine_compose(graph, place, rotation, svec3_load(scaling));

@@ -39,8 +39,7 @@ static SQuat read_rotation(const Reader *reader, Graph *graph, SVec3 centre, con
     if (!node_has_common(reader->node, Group_rotate)) return (SQuat){scalar(1), scalar(0), scalar(0), scalar(0)};
     if (value_type(node_value(reader->node, Group_rotate)) == TYPE_QUAT)
         return reading_of(reader, Group_rotate, 4).quat;
-    SVec3 angles = reading_of(reader, Group_rotate, 3).vector;
-    return squat_euler(graph, "YXZ", (Scalar[]){angles.y, angles.x, angles.z});
+    return squat_from_angles(graph, reading_of(reader, Group_rotate, 3).vector);
 }
 
 static SAffine placement(const Reader *reader) {
@@ -67,7 +66,7 @@ Affine placement_now(const Context *context, const Node *node) {
     }
     SAffine m = placement(&(Reader){context, node, false});
     Affine local = {plain(m.x), plain(m.y), plain(m.z), plain(m.origin)};
-    if (vec3_is_finite(vec3_add(vec3_add(local.x, local.y), vec3_add(local.z, local.origin)))) return local;
+    if (affine_is_finite(&local)) return local;
     PropertyId cause = node_has_common(node, Group_look_at) ? Group_look_at : Group_rotate;
     pass_error(context->pass, node_span(node, cause), "`%s` gives no rotation", property_specs[cause].name);
     return AFFINE_IDENTITY;

@@ -89,17 +89,13 @@ static void solve(Poser *poser, double time) {
     free(pose);
 }
 
-static bool place_is_finite(const Affine *m) {
-    return vec3_is_finite(vec3_add(vec3_add(m->x, m->y), vec3_add(m->z, m->origin)));
-}
-
 // Gives the first joint whose place is not finite, or NO_JOINT.
 static int solve_checked(Poser *poser, double time) {
     mutex_lock(&poser->lock);
     solve(poser, time);
     mutex_unlock(&poser->lock);
     for (size_t i = 0; i < poser->skeleton->joints.count; i++)
-        if (!place_is_finite(&poser->places[i])) return (int)i;
+        if (!affine_is_finite(&poser->places[i])) return (int)i;
     return NO_JOINT;
 }
 

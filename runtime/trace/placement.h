@@ -35,6 +35,3 @@ static inline Affine affine_cofactors(const Affine *m) {
 static inline double affine_norm(const Affine *m) {
     return sqrt(vec3_dot(m->x, m->x) + vec3_dot(m->y, m->y) + vec3_dot(m->z, m->z));
 }
-
-static inline Vec3 vec3_abs(Vec3 v) { return (Vec3){fabs(v.x), fabs(v.y), fabs(v.z)}; }
-static inline double vec3_sum(Vec3 v) { return v.x + v.y + v.z; }

@@ -35,7 +35,8 @@ static void try_markers(const char *bytes, size_t length) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *bytes = terminated_copy(data, size);
-    (is_bvh(bytes, size) ? try_bvh : try_markers)(bytes, size);
+    try_bvh(bytes, size);
+    try_markers(bytes, size);
     free(bytes);
     return 0;
 }
