@@ -266,6 +266,11 @@ static Mesh *join_cards(const Bakery *bakery, size_t count) {
     return mesh;
 }
 
+double cards_most_texels(int resolution, int layers) {
+    double tile = resolution + 2 * MARGIN;
+    return 2 * tile * 3 * layers * tile;
+}
+
 Cards cards_bake(Pool *pool, const Sitter *sitter) {
     Cards result = {0};
     Bakery bakery = {sitter, &result, mem_zeroed(3 * (size_t)sitter->layers, sizeof(Card))};

@@ -29,5 +29,7 @@ typedef struct {
     bool is_unlit;              // most of it is
 } Cards;
 
+// No atlas of these settings has more texels.
+double cards_most_texels(int resolution, int layers);
 // The caller frees the mesh and the atlas.
 Cards cards_bake(Pool *pool, const Sitter *sitter);

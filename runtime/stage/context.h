@@ -17,9 +17,10 @@ typedef struct {
     // A sample is a walk at another time within a frame's shutter. It has no colours, and reports no errors: where it
     // slips, it takes what the frame itself has.
     bool is_sample, has_slipped;
-    bool is_simulating; // it reads the scene for a step of a simulation, and its errors tell the time
-    bool has_used_eye;  // a Lod has chosen by it
-    size_t mark;        // of the graph's temporaries, which live as long as the pass
+    bool is_simulating;  // it reads the scene for a step of a simulation, and its errors tell the time
+    bool has_used_eye;   // a Lod has chosen by it
+    double baked_texels; // of the impostors that it has made
+    size_t mark;         // of the graph's temporaries, which live as long as the pass
 } Pass;
 
 // What a shape inherits. The scalars read the scene's time, whatever clock they were written under.

@@ -108,6 +108,10 @@ static void arrange_children(Arrangement *arrangement, Context root, const Node 
 
 static Cards bake_children(const Context *root, const Node *node) {
     Pass *pass = root->pass;
+    int resolution = (int)node_value(node, Impostor_resolution).number;
+    int layers = (int)node_value(node, Impostor_layers).number;
+    pass->baked_texels += cards_most_texels(resolution, layers);
+    if (!pass_check_limit(pass, LIMIT_PIXELS, pass->baked_texels, node->span)) return (Cards){0};
     Framer framer = {{.shape = frame_shape}, BOUNDS_EMPTY};
     for (uint32_t i = 0; i < node->child_count; i++) walk_node(root, node->children[i], &framer.visitor);
     if (pass->failed || bounds_is_empty(&framer.bounds)) return (Cards){0};
@@ -126,8 +130,7 @@ static Cards bake_children(const Context *root, const Node *node) {
         Snapshot dark = {.world = {{arrangements[0].layer}, 1}, .materials = palette.materials.items}, light = dark;
         dark.looks = looks[0].items;
         light.looks = looks[1].items;
-        Sitter sitter = {&dark, &light, framer.bounds, (int)node_value(node, Impostor_resolution).number,
-                         (int)node_value(node, Impostor_layers).number};
+        Sitter sitter = {&dark, &light, framer.bounds, resolution, layers};
         cards = cards_bake(pass->studio->pool, &sitter);
     }
     for (int i = 0; i < 2; i++) {
@@ -164,7 +167,9 @@ static Impostor *impostor_create(const Context *context, const Node *node) {
     Pass pass;
     Context root = pass_begin(&pass, vm, 0, 0);
     root.paint.material = context->paint.material;
+    pass.baked_texels = context->pass->baked_texels;
     Cards cards = bake_children(&root, node);
+    context->pass->baked_texels = pass.baked_texels;
     Value material = value_nil();
     if (cards.mesh && !make_material(vm, &cards, node->span, &material)) pass.failed = true;
     free(cards.atlas);

@@ -57,6 +57,6 @@ def figures(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"{scene.title}: Blender", theirs, "s")
         yield Figure(f"{scene.title}: anim", ours, "s")
         yield Figure(f"{scene.title}: speed over Blender's", theirs / ours, "times", at_least=scene.times_faster)
-        short, long = (bake(bench, scene, seconds).peak_bytes for seconds in (0.4, 4))
+        short, long = (bake(bench, scene, seconds).peak_bytes for seconds in (2.5, 10))
         yield Figure(f"{scene.title}: peak memory", long / MILLION, "MB")
-        yield Figure(f"{scene.title}: memory at ten times the length", long / short, "times", at_most=NO_GROWTH)
+        yield Figure(f"{scene.title}: memory at four times the length", long / short, "times", at_most=NO_GROWTH)

@@ -38,6 +38,7 @@ PAST_A_LIMIT = [
     ("simulation", physics("start: -1e9, Cloth { Rect {} }"), None),
     ("simulation", "print(simulate(0, fn(s, t, dt) { s + 1 })(1e12))", None),
     ("pixels", "Film { size: 1e6 }", None),
+    ("pixels", "for i in 1..1000 { Impostor { Sphere { radius: i } } }", 1e5),
     ("lua_instructions", 'import "m.lua" as m\nm.spin()', 1e6),
     ("lua_memory", 'import "m.lua" as m\nm.hoard()', None),
 ]
