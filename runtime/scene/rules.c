@@ -52,6 +52,20 @@ static bool check_no_volume(Vm *vm, const Node *node, PropertyId id) {
     return diag_hint(vm->host.diags, "warp its formula instead, as in `density: at(cloud, pos: twist(@pos, -90))`");
 }
 
+// A light, a camera or a volume has the properties of surfaces only to hand them to its children.
+static void warn_of_idle_properties(Vm *vm, const Node *node) {
+    static const PropertyId of_surfaces[] = {Group_material, Group_color, Group_deform, Group_displace, Group_detail};
+    bool has_no_surface = node->kind->traits & (TRAIT_FIXTURE | TRAIT_VOLUME);
+    if (!has_no_surface || node->child_count || node->kind->is_internal) return;
+    for (size_t i = 0; i < COUNT_OF(of_surfaces); i++) {
+        PropertyId id = of_surfaces[i];
+        if (!node_has_common(node, id)) continue;
+        diag_warning(vm->host.diags, node_span(node, id), "`%s` does nothing here: a %s has no surface%s",
+                     property_specs[id].name, node->kind->name,
+                     node->kind->traits & TRAIT_VOLUME ? ", and its colour is `albedo`" : "");
+    }
+}
+
 static bool check_film(Vm *vm, const Node *node) {
     double depth = node_value(node, Film_depth).number;
     if (depth != 8 && depth != 16)
@@ -226,6 +240,7 @@ static bool check_joint(Vm *vm, const Node *node) {
 bool validate_node(Vm *vm, const Node *node) {
     if (!check_required(vm, node) || !check_turning(vm, node) || !check_membership(vm, node)) return false;
     if (!check_no_volume(vm, node, Group_deform) || !check_no_volume(vm, node, Group_displace)) return false;
+    warn_of_idle_properties(vm, node);
     switch (node->kind->id) {
     case KIND_Body: return check_body(vm, node);
     case KIND_Link: return check_not_zero(vm, node, Link_axis) && check_link(vm, node);

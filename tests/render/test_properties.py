@@ -8,6 +8,11 @@ from cli.test_animated_models import arm, face
 from property_table import TABLE, VIEW
 
 NOTICEABLE = 4  # levels of a PNG, so that rounding alone does not pass for an effect
+# Kinds that draw surfaces, each by code of its own, and what they must all take as a Group does.
+DRAWN = ("Box Cylinder Cone Capsule Torus Rect Disc Mesh Points Surface Tube Lathe Extrude Text Implicit Morph "
+         "Instances Lod Impostor Rig").split()
+COMMON = {"translate": "(0.5, 0.3, 0)", "rotate": "(40, 0, 45)", "scale": 0.5, "visible": "false",
+          "color": "(0, 1, 0)", "material": "Material { emission: 1 }", "deform": "@pos / 2", "displace": 0.3}
 
 
 def layout(frames):
@@ -43,6 +48,14 @@ class Properties(support.AnimTest):
                         changed = self.frames(trial, {**trial.given, name: value})
                         self.assertTrue(all(differ(changed, other) for other in seen), "it changes nothing")
                         seen.append(changed)
+
+    def test_the_common_properties_work_on_every_kind_of_surface(self):
+        for kind in DRAWN:
+            trial = TABLE[kind][0]
+            plain = self.frames(trial, trial.given)
+            for name, value in COMMON.items():
+                with self.subTest(f"{kind}.{name}"):
+                    self.assertTrue(differ(self.frames(trial, {**trial.given, name: value}), plain))
 
     def test_every_property_has_a_row(self):
         kinds = [entry for entry in json.loads(self.anim("doc", "--json").stdout) if entry["sort"] == "kind"]
