@@ -19,7 +19,7 @@ module.exports = [
     },
   },
   {
-    files: ["runtime/cli/preview.js"],
+    files: ["runtime/cli/*.js"],
     languageOptions: {
       sourceType: "module",
       globals: { ...Object.fromEntries(Object.keys(globals.node).map((name) => [name, "off"])), ...globals.browser },

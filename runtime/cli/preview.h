@@ -1,6 +1,6 @@
-// `anim preview`: a server on 127.0.0.1 for the page in preview.html, preview.css and preview.js.
+// `anim preview`: a server on 127.0.0.1 for the page in preview.html, preview.css and the preview*.js modules.
 //
-// GET /, /preview.css, /preview.js
+// GET /, and the page's files by name
 //     The page. Its Content-Security-Policy allows no inline script or style attribute (element.style works), and
 //     pictures only from the server and from blob: addresses.
 // GET /state?after=VERSION
