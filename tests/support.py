@@ -9,6 +9,7 @@
 import atexit
 import math
 import os
+import signal
 import struct
 import subprocess
 import tempfile
@@ -21,6 +22,8 @@ TIMEOUT = 120  # seconds; only a hang takes this long, even under the sanitizers
 SANITIZER_STATUS = 99  # their own default, 1, would pass for an error in a script
 CACHE_HOME = tempfile.TemporaryDirectory(prefix="anim-cache-")  # in place of the user's, for one run of the tests
 atexit.register(CACHE_HOME.cleanup)
+# A shell starts a background job with Ctrl-C ignored, and anim would inherit that from the tests that interrupt it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Film settings under which a pixel is an unbiased estimate of radiance.
 EXACT = 'filter: "box", clamp: 0, tolerance: 0, tonemap: "none"'

@@ -165,7 +165,7 @@ class LateFilesInSimulations(JobTest):
 class Stopping(JobTest):
     def start(self, script):
         job = subprocess.Popen([program(), self.write("shot.anim", script), "-o", "f/#.png"], cwd=self.folder,
-                               env=environment(), preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+                               env=environment())
         self.addCleanup(job.wait)
         self.addCleanup(job.kill)
         deadline = time.monotonic() + 60

@@ -42,8 +42,7 @@ class Terminal(support.AnimTest):
 class Stopping(support.AnimTest):
     def start(self, *arguments, stderr=subprocess.PIPE):
         job = subprocess.Popen([support.program(), *arguments], cwd=self.folder, env=support.environment(),
-                               stdout=subprocess.PIPE, stderr=stderr,
-                               preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+                               stdout=subprocess.PIPE, stderr=stderr)
         self.addCleanup(job.communicate)
         self.addCleanup(job.kill)
         return job
