@@ -13,6 +13,8 @@
 #include <string.h>
 
 #define FUNCTIONS(F)                                                                                                   \
+    F(aiAttachLogStream)                                                                                               \
+    F(aiDetachAllLogStreams)                                                                                           \
     F(aiCreatePropertyStore)                                                                                           \
     F(aiSetImportPropertyInteger)                                                                                      \
     F(aiReleasePropertyStore)                                                                                          \
@@ -248,7 +250,21 @@ static bool convert(Import *import) {
     return ok;
 }
 
+// Assimp skips an object that it cannot read, and says so only in its log, among remarks on sound files.
+static void heed_log(const char *message, char *reading) {
+    static const char *const losses[] = {"FBX-Parser", "failed to read source object for incoming Model",
+                                         "Unable to find geometry", "Unable to resolve reference"};
+    for (size_t i = 0; i < COUNT_OF(losses); i++) {
+        const char *loss = strstr(message, losses[i]);
+        if (!loss) continue;
+        char *line = word_string((Word){loss, strcspn(loss, "\n")});
+        model_warning((ModelReading *)reading, "a part of it is damaged or unknown, and is left out: %.200s", line);
+        free(line);
+    }
+}
+
 static const struct aiScene *import_scene(const Import *import, const char *format, bool keeps_pivots) {
+    import->aiAttachLogStream(&(struct aiLogStream){heed_log, (char *)import->reading});
     struct aiPropertyStore *options = import->aiCreatePropertyStore();
     import->aiSetImportPropertyInteger(options, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
     import->aiSetImportPropertyInteger(options, AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, true);
@@ -256,6 +272,7 @@ static const struct aiScene *import_scene(const Import *import, const char *form
     const struct aiScene *scene = import->aiImportFileFromMemoryWithProperties(
         import->reading->bytes, (unsigned)import->reading->length, aiProcess_JoinIdenticalVertices, format, options);
     import->aiReleasePropertyStore(options);
+    import->aiDetachAllLogStreams();
     return scene;
 }
 

@@ -39,6 +39,8 @@ bool gltf_open(Gltf *gltf) {
     GltfBytes json = {(const uint8_t *)gltf->reading->bytes, gltf->reading->length};
     if (starts_with(json, "glTF") && !split_glb(gltf, json, &json)) return false;
     if (starts_with(json, "\xef\xbb\xbf")) json = (GltfBytes){json.bytes + 3, json.length - 3};
+    if (starts_with(json, "\xff\xfe") || starts_with(json, "\xfe\xff"))
+        return gltf_problem(gltf_root(gltf), "it is saved as UTF-16, but glTF must be UTF-8");
     // The padding should be spaces, but some exporters write zeros.
     while (json.length && !json.bytes[json.length - 1]) json.length--;
     json_error_t error;

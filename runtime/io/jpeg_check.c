@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
     Decoding *decoding;
     const uint8_t *next, *end;
-    bool is_progressive;
+    bool is_progressive, has_huffman_tables;
     Component components[MOST_COMPONENTS];
     int component_count, most_across, most_down, scan_count;
     Huffman dc[TABLE_SLOTS], ac[TABLE_SLOTS];
@@ -72,6 +72,7 @@ static bool read_huffman_tables(Jpeg *jpeg, JpegSegment segment) {
         int class = segment.bytes[at] >> 4, slot = segment.bytes[at] & 15;
         if (segment.length - at <= LONGEST_CODE || class > 1 || slot >= TABLE_SLOTS) return damaged(jpeg);
         Huffman *table = class ? &jpeg->ac[slot] : &jpeg->dc[slot];
+        jpeg->has_huffman_tables = true;
         table->counts = segment.bytes + at + 1;
         uint32_t end = 0, total = 0;
         for (int i = 0; i < LONGEST_CODE; i++) {
@@ -194,6 +195,9 @@ static bool read_scan(Jpeg *jpeg, JpegSegment segment) {
     if (scan.count < 1 || scan.count > jpeg->component_count || segment.length != 4 + 2 * (size_t)scan.count ||
         ++jpeg->scan_count > MOST_SCANS)
         return damaged(jpeg);
+    if (!jpeg->has_huffman_tables)
+        return decoding_fail(jpeg->decoding,
+                             "the JPEG has no Huffman tables, like a raw frame of video; save it again");
     int first_coefficient = segment.bytes[segment.length - 3], earlier_bit = segment.bytes[segment.length - 1] >> 4;
     scan.is_first = !jpeg->is_progressive || (first_coefficient == 0 && earlier_bit == 0);
     for (int i = 0; i < scan.count; i++) {

@@ -2,10 +2,31 @@
 
 #include "lang/base/memory.h"
 
+// Some programs write a gap as (0, 0, 0). That is so where the marker is otherwise many steps away from the origin.
+static void turn_zeros_into_gaps(Markers *markers, size_t marker) {
+    const double least_steps = 10, least_metres = 0.1;
+    double nearest = INFINITY, travel = 0;
+    size_t first = SIZE_MAX, last = 0;
+    for (size_t frame = 0; frame < markers->frame_count; frame++) {
+        Vec3 place = to_vec3(*marker_at(markers, frame, marker));
+        if (!(vec3_length(place) > 0)) continue;
+        if (first == SIZE_MAX) first = last = frame;
+        nearest = fmin(nearest, vec3_length(place));
+        travel += vec3_length(vec3_sub(place, to_vec3(*marker_at(markers, last, marker))));
+        last = frame;
+    }
+    if (last <= first || nearest < least_metres + least_steps * travel / (double)(last - first)) return;
+    for (size_t frame = 0; frame < markers->frame_count; frame++)
+        if (float3_equal(*marker_at(markers, frame, marker), (Float3){0}))
+            *marker_at(markers, frame, marker) = MARKER_GAP;
+}
+
 // A C3D file opens with a block number and 0x50. So does "P" in big-endian UTF-16, but there is no block 0.
 bool marker_file_read(MarkerReading *reading) {
     bool is_c3d = reading->length >= 2 && reading->bytes[1] == 0x50 && reading->bytes[0] && reading->bytes[0] != '"';
-    return is_c3d ? c3d_read(reading) : trc_read(reading);
+    if (!(is_c3d ? c3d_read(reading) : trc_read(reading))) return false;
+    for (size_t i = 0; i < reading->markers.count; i++) turn_zeros_into_gaps(&reading->markers, i);
+    return true;
 }
 
 void marker_reading_free(MarkerReading *reading) {

@@ -56,15 +56,48 @@ static bool read_map_option(Scanner *scanner, ModelMap *map, float *strength) {
     return true;
 }
 
-static bool read_map(Mtl *mtl, ModelMap *map) {
+static bool is_at_option(const Scanner *scanner) {
+    static const char *const options[] = {"-s",      "-o",       "-t",      "-mm",        "-bm",
+                                          "-clamp",  "-cc",      "-type",   "-boost",     "-blendu",
+                                          "-blendv", "-imfchan", "-texres", "-colorspace"};
+    Scanner ahead = *scanner;
+    Word word = scan_word(&ahead);
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        if (word_is(word, options[i])) return true;
+    return false;
+}
+
+static bool read_map_options(Scanner *scanner, ModelMap *map, float *strength) {
+    while (is_at_option(scanner))
+        if (!read_map_option(scanner, map, strength)) return false;
+    return true;
+}
+
+// The rest of the line if that is a file, and otherwise what comes before a comment or more options. For free().
+static char *read_map_name(Mtl *mtl) {
     Scanner *scanner = &mtl->scanner;
+    Word rest = scan_rest(scanner);
+    char *name = word_string(rest), *path = companion_find(mtl->reading->path, mtl->path, name);
+    bool is_whole = path;
+    free(path);
+    if (is_whole) return name;
+    free(name);
+    scanner->at = rest.chars;
+    for (rest.length = 0; !scan_line_is_over(scanner) && !is_at_option(scanner);) {
+        scan_word(scanner);
+        rest.length = (size_t)(scanner->at - rest.chars);
+    }
+    return word_string(rest);
+}
+
+static bool read_map(Mtl *mtl, ModelMap *map) {
     float strength = 1;
     *map = model_map(0);
-    while (!scan_line_is_over(scanner) && *scanner->at == '-')
-        if (!read_map_option(scanner, map, &strength)) return false;
-    char *name = word_string(scan_rest(scanner));
+    if (!read_map_options(&mtl->scanner, map, &strength)) return false;
+    char *name = read_map_name(mtl);
     ModelMap found = *name ? model_file_map(mtl->reading, mtl->path, name) : (ModelMap){0};
     free(name);
+    if (!read_map_options(&mtl->scanner, map, &strength)) return false;
     map->is_used = found.is_used;
     map->image = found.image;
     if (map == &mtl->material->bump_map) mtl->material->bump_height = strength * USUAL_BUMP_HEIGHT;
@@ -88,7 +121,7 @@ static bool is_factor(Word keyword) {
     return false;
 }
 
-// Pr overrules Ns, and d overrules Tr, whichever comes first.
+// Pr overrules Ns, and d overrules Tr, whichever comes first. MeshLab writes `Tr 1` for what is opaque.
 static bool read_factor(Mtl *mtl, Word keyword) {
     ModelMaterial *material = mtl->material;
     float value;
@@ -98,7 +131,7 @@ static bool read_factor(Mtl *mtl, Word keyword) {
     if (word_is(keyword, "Pr")) material->roughness = unit_clamp(value);
     if (word_is(keyword, "Pm")) material->metallic = unit_clamp(value);
     if (word_is(keyword, "d")) material->opacity = unit_clamp(value);
-    if (word_is(keyword, "Tr") && !mtl->given.dissolve) material->opacity = 1 - unit_clamp(value);
+    if (word_is(keyword, "Tr") && !mtl->given.dissolve && value < 1) material->opacity = 1 - unit_clamp(value);
     if (word_is(keyword, "Ni") && value >= 1) material->ior = fminf(value, 10);
     if (word_is(keyword, "illum")) mtl->given.refraction = value == 6 || value == 7;
     mtl->given.roughness |= word_is(keyword, "Pr");
@@ -147,11 +180,7 @@ static void start_material(Mtl *mtl, Map *indexes) {
 
 static bool read_statements(Mtl *mtl, Map *indexes) {
     Scanner *scanner = &mtl->scanner;
-    const char *zero = memchr(scanner->at, '\0', (size_t)(scanner->end - scanner->at));
-    if (zero) {
-        scanner->at = zero;
-        return scanner_expected(scanner, "a statement");
-    }
+    if (!scanner_check_text(scanner)) return false;
     for (; scan_to_word(scanner); scan_skip_line(scanner)) {
         Word keyword = scan_word(scanner);
         if (word_is(keyword, "newmtl"))

@@ -268,6 +268,7 @@ static bool check_last_line(Obj *obj, const size_t counts_before[OBJ_INDEX_KINDS
 
 static bool read_statements(Obj *obj) {
     Scanner *scanner = &obj->scanner;
+    if (!scanner_check_text(scanner)) return false;
     for (; scan_to_word(scanner); scan_skip_line(scanner)) {
         size_t counts[] = {count_of(obj, OBJ_POINT), count_of(obj, OBJ_UV), count_of(obj, OBJ_NORMAL)};
         if (!read_statement(obj) || (scanner->at == scanner->end && !check_last_line(obj, counts))) return false;
@@ -279,6 +280,21 @@ static bool read_statements(Obj *obj) {
     }
     return obj->faces.sizes.count ||
            model_problem(obj->reading, "it has %zu vertices but no faces", obj->faces.points.count);
+}
+
+// ZBrush lists the vertices' colours in comments, with eight hex digits each: a mask, red, green and blue.
+static void read_polypaint(Obj *obj) {
+    ObjFaces *faces = &obj->faces;
+    if (faces->colors.count) return;
+    for (const char *at = obj->scanner.start; (at = strstr(at, "#MRGB "));) {
+        at += strlen("#MRGB ");
+        for (size_t left = strspn(at, "0123456789abcdefABCDEF") / 8; left; left--, at += 8) {
+            char digits[9] = {0};
+            unsigned long bits = strtoul(memcpy(digits, at, 8), NULL, 16);
+            Float3 levels = {(float)(bits >> 16 & 255), (float)(bits >> 8 & 255), (float)(bits & 255)};
+            array_push(&faces->colors, float3_scale(levels, 1.0f / 255));
+        }
+    }
 }
 
 static size_t count_unused_points(const ObjFaces *faces) {
@@ -327,6 +343,7 @@ bool read_obj(ModelReading *reading) {
         int *material = &obj.faces.runs.items[i].material;
         if (*material != MODEL_NONE) *material = material_called(&obj, obj.material_names.items[*material]);
     }
+    if (ok) read_polypaint(&obj);
     if (ok) obj_build_parts(&obj.faces, &reading->model);
     obj_faces_free(&obj.faces);
     map_free(&obj.nodes);

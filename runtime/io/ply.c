@@ -22,6 +22,7 @@ typedef struct {
     ARRAY(Float3) points, normals, colors, face_colors;
     ARRAY(Float2) uvs, corner_uvs;
     Indexes sizes, corners;
+    Indexes face_textures; // if there are several, each with uvs by corner
 } Ply;
 
 static bool is_ascii(const Ply *ply) { return ply->header.encoding == PLY_ASCII; }
@@ -156,6 +157,11 @@ static bool add_polygon(Ply *ply, bool has_color, bool has_uvs) {
         return true;
     }
     if (has_color) array_push(&ply->face_colors, triple(record, PLY_RED));
+    size_t textures = ply->header.textures.count;
+    float texture = record->values[PLY_TEXTURE];
+    if (has_uvs && textures > 1)
+        array_push(&ply->face_textures,
+                   (uint32_t)(is_index_below(texture, (double)textures) ? (size_t)texture : textures));
     const double *uvs = record->corner_uvs.items;
     for (size_t i = 0; has_uvs && i < record->corners.count; i++) {
         bool is_given = 2 * i + 1 < record->corner_uvs.count;
@@ -254,9 +260,7 @@ static Mesh *mesh_of_corners(const Ply *ply) {
     return mesh;
 }
 
-static Mesh *build_mesh(Ply *ply) {
-    make_colors_linear(ply->colors.items, ply->colors.count, ply->vertex_element);
-    make_colors_linear(ply->face_colors.items, ply->face_colors.count, ply->face_element);
+static Mesh *build_mesh(const Ply *ply) {
     const Indexes *split = ply->face_colors.count || ply->corner_uvs.count ? &ply->corners : NULL;
     Faces faces = {ply->sizes.items, ply->corners.items, ply->sizes.count};
     Mesh *mesh = split ? mesh_of_corners(ply) : mesh_from_faces(ply->points.items, ply->points.count, faces);
@@ -267,15 +271,45 @@ static Mesh *build_mesh(Ply *ply) {
     return mesh;
 }
 
-static int add_material(Ply *ply) {
-    if (!ply->header.texture.length || !(ply->uvs.count || ply->corner_uvs.count)) return MODEL_NONE;
-    char *name = word_string(ply->header.texture);
+static int add_material(Ply *ply, size_t texture) {
+    if (texture >= ply->header.textures.count || !(ply->uvs.count || ply->corner_uvs.count)) return MODEL_NONE;
+    char *name = word_string(ply->header.textures.items[texture]);
     ModelMaterial material = model_material();
-    material.color_map = model_file_map(ply->reading, "", name);
+    if (*name) material.color_map = model_file_map(ply->reading, "", name);
     free(name);
     if (!material.color_map.is_used) return MODEL_NONE;
     array_push(&ply->reading->model.materials, material);
-    return 0;
+    return (int)ply->reading->model.materials.count - 1;
+}
+
+static void free_faces(Ply *ply) {
+    array_free(&ply->sizes);
+    array_free(&ply->corners);
+    array_free(&ply->corner_uvs);
+    array_free(&ply->face_colors);
+}
+
+// The last part has the faces with no texture.
+static void add_part_for_each_texture(Ply *ply) {
+    size_t count = ply->header.textures.count + 1;
+    Ply *parts = mem_alloc(count, sizeof *parts);
+    for (size_t i = 0; i < count; i++)
+        parts[i] = (Ply){.points = ply->points, .normals = ply->normals, .colors = ply->colors};
+    for (size_t face = 0, corner = 0; face < ply->sizes.count; face++) {
+        Ply *part = &parts[ply->face_textures.items[face]];
+        array_push(&part->sizes, ply->sizes.items[face]);
+        if (ply->face_colors.count) array_push(&part->face_colors, ply->face_colors.items[face]);
+        for (uint32_t i = 0; i < ply->sizes.items[face]; i++, corner++) {
+            array_push(&part->corners, ply->corners.items[corner]);
+            array_push(&part->corner_uvs, ply->corner_uvs.items[corner]);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (parts[i].sizes.count)
+            model_add_mesh(&ply->reading->model, NULL, build_mesh(&parts[i]), add_material(ply, i));
+        free_faces(&parts[i]);
+    }
+    free(parts);
 }
 
 static bool read_all(Ply *ply) {
@@ -289,19 +323,27 @@ static bool read_all(Ply *ply) {
         if (!read_element(ply, &ply->header.elements.items[i])) return false;
     if (!check_end(ply)) return false;
     if (!ply->sizes.count) return model_problem(ply->reading, "it has no faces");
-    model_add_mesh(&ply->reading->model, NULL, build_mesh(ply), add_material(ply));
+    make_colors_linear(ply->colors.items, ply->colors.count, ply->vertex_element);
+    make_colors_linear(ply->face_colors.items, ply->face_colors.count, ply->face_element);
+    if (ply->face_textures.count)
+        add_part_for_each_texture(ply);
+    else
+        model_add_mesh(&ply->reading->model, NULL, build_mesh(ply), add_material(ply, 0));
     return true;
 }
 
 bool read_ply(ModelReading *reading) {
     Ply ply = {.reading = reading, .scanner = scanner_open(reading->bytes, reading->length, &reading->problem)};
     bool ok = read_all(&ply);
-    void *arrays[] = {ply.record.corners.items, ply.record.corner_uvs.items,
-                      ply.record.unused.items,  ply.points.items,
-                      ply.normals.items,        ply.colors.items,
-                      ply.face_colors.items,    ply.uvs.items,
-                      ply.corner_uvs.items,     ply.sizes.items,
-                      ply.corners.items};
+    free_faces(&ply);
+    void *arrays[] = {ply.record.corners.items,
+                      ply.record.corner_uvs.items,
+                      ply.record.unused.items,
+                      ply.points.items,
+                      ply.normals.items,
+                      ply.colors.items,
+                      ply.uvs.items,
+                      ply.face_textures.items};
     for (size_t i = 0; i < COUNT_OF(arrays); i++) free(arrays[i]);
     ply_header_free(&ply.header);
     scanner_close(&ply.scanner);

@@ -19,6 +19,7 @@ static const char *const role_names[PLY_UNUSED][3] = {
     [PLY_BLUE] = {"blue", "b", "diffuse_blue"},
     [PLY_U] = {"u", "s", "texture_u"},
     [PLY_V] = {"v", "t", "texture_v"},
+    [PLY_TEXTURE] = {"texnumber"},
     [PLY_CORNERS] = {"vertex_indices", "vertex_index"},
     [PLY_CORNER_UVS] = {"texcoord"},
 };
@@ -70,7 +71,7 @@ static bool read_line(Scanner *scanner, PlyHeader *header) {
     if (scan_if_word(scanner, "element")) return read_element(scanner, header);
     if (scan_if_word(scanner, "property")) return read_property(scanner, header);
     if (scan_if_word(scanner, "comment") || scan_if_word(scanner, "obj_info")) {
-        if (scan_if_word(scanner, "TextureFile")) header->texture = scan_rest(scanner);
+        if (scan_if_word(scanner, "TextureFile")) array_push(&header->textures, scan_rest(scanner));
         return true;
     }
     // Some exporters sign their work without saying `comment`.
@@ -98,6 +99,7 @@ bool ply_header_read(Scanner *scanner, PlyHeader *header) {
 void ply_header_free(PlyHeader *header) {
     for (size_t i = 0; i < header->elements.count; i++) array_free(&header->elements.items[i].properties);
     array_free(&header->elements);
+    array_free(&header->textures);
 }
 
 const PlyProperty *ply_property(const PlyElement *element, PlyRole role) {

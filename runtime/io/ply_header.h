@@ -25,6 +25,7 @@ typedef enum {
     PLY_BLUE,
     PLY_U,
     PLY_V,
+    PLY_TEXTURE,
     PLY_CORNERS,
     PLY_CORNER_UVS,
     PLY_UNUSED
@@ -44,7 +45,7 @@ typedef struct {
 
 typedef struct {
     PlyEncoding encoding;
-    Word texture; // the name of an image, or empty
+    ARRAY(Word) textures; // the names of images
     ARRAY(PlyElement) elements;
 } PlyHeader;
 

@@ -263,6 +263,12 @@ bool scanner_expected(Scanner *scanner, const char *wanted) {
     return false;
 }
 
+bool scanner_check_text(Scanner *scanner) {
+    const char *zero = memchr(scanner->start, '\0', (size_t)(scanner->end - scanner->start));
+    if (zero) scanner->at = zero;
+    return !zero || scanner_expected(scanner, "a statement");
+}
+
 bool word_is(Word word, const char *text) {
     for (size_t i = 0; i < word.length; i++) {
         int a = (uint8_t)word.chars[i], b = (uint8_t)text[i], lower = a | ' ';

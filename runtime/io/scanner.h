@@ -52,6 +52,8 @@ bool scan_if_next_word(Scanner *scanner, const char *word);
 
 // True at a blank, at the end of a line and at the end of the text.
 bool scanner_is_between_words(const Scanner *scanner);
+// Records a problem at the first zero byte, if there is one: an interrupted copy leaves them.
+bool scanner_check_text(Scanner *scanner);
 // These record a problem on the current line, and return false.
 bool scanner_problem(Scanner *scanner, const char *format, ...) PRINTF_LIKE(2);
 bool scanner_expected(Scanner *scanner, const char *wanted); // and says what is there instead

@@ -54,6 +54,16 @@ static bool read_binary_facet(ModelReading *reading, Solid *solid, size_t offset
     return true;
 }
 
+// An interrupted copy leaves zeros. One such facet is only an exporter's slip.
+static void warn_of_zeros(ModelReading *reading) {
+    static const char zeros[2 * FACET_BYTES] = {0};
+    for (size_t offset = HEADER_BYTES; offset + sizeof zeros <= reading->length; offset += FACET_BYTES) {
+        if (memcmp(reading->bytes + offset, zeros, sizeof zeros) != 0) continue;
+        model_warning(reading, "its triangles at byte %zu are all zeros, so it may be damaged", offset);
+        return;
+    }
+}
+
 static bool read_binary(ModelReading *reading) {
     if (reading->length < HEADER_BYTES)
         return model_problem(reading, "it is cut short at byte %zu, inside its header", reading->length);
@@ -66,6 +76,7 @@ static bool read_binary(ModelReading *reading) {
         return model_problem(reading, "byte %d: its header counts %zu triangles, but it is as long as %zu",
                              COUNT_OFFSET, count, room);
     if (!model_check_triangles(reading, (double)count)) return false;
+    warn_of_zeros(reading);
     Solid solid = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)

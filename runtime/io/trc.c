@@ -11,6 +11,8 @@ typedef struct {
     bool line_is_ended;
     char separator; // a space stands for any run of blanks
     double metres, stated_frames, stated_markers;
+    bool has_points, has_commas; // in the markers' numbers
+    double first_time;
     double last_number, last_time; // of the row before
     ARRAY(Float3) points;
 } Trc;
@@ -144,16 +146,23 @@ static bool read_point(Trc *trc, size_t column, Float3 *point) {
             xyz[axis] = NAN;
         else if (!parse_number(word, &xyz[axis]))
             return expected(trc, column + axis, "a number");
+        trc->has_points |= memchr(word.chars, '.', word.length) != NULL;
+        trc->has_commas |= memchr(word.chars, ',', word.length) != NULL;
+        if (trc->has_points && trc->has_commas)
+            return scanner_problem(
+                &trc->scanner, "the numbers have both points and commas; save them with no separator for thousands");
     }
     Vec3 place = {xyz[0], xyz[1], xyz[2]};
     if (vec3_length(place) < 1e15) *point = to_float3(vec3_scale(place, trc->metres));
     return true;
 }
 
-// Rows that were left out are a gap, where the frame numbers and the times agree that they were.
+// Rows that were left out are a gap, where the frame numbers and the times agree that they were. A repeated row
+// takes the place of the one before.
 static double frames_passed(const Trc *trc, double number, double time) {
     const Markers *markers = &trc->reading->markers;
     double passed = round(number - trc->last_number), by_time = (time - trc->last_time) * markers->rate;
+    if (markers->frame_count && number > 0 && passed == 0 && by_time == 0) return 0;
     return markers->frame_count && passed > 1 && fabs(by_time - passed) < 0.5 ? passed : 1;
 }
 
@@ -162,6 +171,9 @@ static bool read_row(Trc *trc) {
     double number = 0, time = 0;
     if (!parse_number(cell(trc, 0), &number)) return expected(trc, 0, "a frame's number");
     if (!parse_number(cell(trc, 1), &time)) return expected(trc, 1, "a time");
+    if (!markers->frame_count) trc->first_time = trc->last_time = time;
+    if (time < trc->last_time)
+        return scanner_problem(&trc->scanner, "the time goes back from %g to %g", trc->last_time, time);
     size_t width = 2 + 3 * markers->count, filled = filled_width(trc);
     if (filled > width)
         return scanner_problem(&trc->scanner, "the row has %zu columns, but %zu markers need %zu", filled,
@@ -170,6 +182,8 @@ static bool read_row(Trc *trc) {
     bool is_unfinished = !trc->line_is_ended && frames < trc->stated_frames;
     if (trc->cells.count < width && (is_unfinished || trc->cells.count % 3 != 2) && (is_unfinished || filled % 3 != 2))
         return scanner_problem(&trc->scanner, "the row is cut short, at %zu of %zu columns", filled, width);
+    if (trc->cells.count < width && !trc->line_is_ended)
+        text_add(&trc->reading->warning, "its last row lacks columns and a line break, so it may be cut short");
     if (frames * (double)(markers->count * sizeof(Float3)) > trc->reading->most_bytes)
         return scanner_problem(&trc->scanner, "%.0f frames are more than the limit on memory allows", frames);
     markers->frame_count = (size_t)frames;
@@ -188,6 +202,19 @@ static bool is_line_of_axes(const Trc *trc) {
     return (cell(trc, column).chars[0] | ' ') == 'x';
 }
 
+// Times are often rounded to hundredths, or all left at 0.
+static void warn_of_doubtful_heading(Trc *trc, size_t rows) {
+    const Markers *markers = &trc->reading->markers;
+    Text *warning = &trc->reading->warning;
+    double stated = trc->stated_frames, steps = (double)markers->frame_count - 1;
+    double seconds = trc->last_time - trc->first_time;
+    if (stated > 0 && stated != (double)rows && stated != (double)markers->frame_count)
+        text_format(warning, "%sNumFrames is %.0f, but there are %zu", warning->length ? "; " : "", stated, rows);
+    if (seconds > 0 && fabs(seconds - steps / markers->rate) > 0.01 + 0.01 * seconds)
+        text_format(warning, "%sit plays at its DataRate, %g, but its times make that %.4g",
+                    warning->length ? "; " : "", markers->rate, steps / seconds);
+}
+
 static bool read_rows(Trc *trc) {
     bool has_line = next_line(trc);
     if (has_line && is_line_of_axes(trc)) has_line = next_line(trc);
@@ -195,9 +222,7 @@ static bool read_rows(Trc *trc) {
     size_t rows = 0;
     for (; has_line; has_line = next_line(trc), rows++)
         if (!read_row(trc)) return false;
-    double stated = trc->stated_frames;
-    if (stated > 0 && stated != (double)rows && stated != (double)trc->reading->markers.frame_count)
-        text_format(&trc->reading->warning, "NumFrames is %.0f, but there are %zu", stated, rows);
+    warn_of_doubtful_heading(trc, rows);
     return true;
 }
 

@@ -123,6 +123,18 @@ static void read_ahead(Sandbox *sandbox, const Source *source) {
     }
 }
 
+// Raises the message on the stack. Lua names only the first byte of a character that is not ASCII.
+static void raise_syntax_error(lua_State *lua) {
+    const char *message = lua_tostring(lua, -1);
+    const char *cause = strstr(message, "near '<\\194>'")
+                            ? ": Lua takes no no-break space, nor any other sign that is not ASCII"
+                        : strstr(message, "near '<\\226>'")
+                            ? ": Lua takes no curly quote or long dash, nor any other sign that is not ASCII"
+                            : "";
+    lua_pushfstring(lua, "%s%s", message, cause);
+    lua_error(lua);
+}
+
 static void push_chunk(lua_State *lua, const Source *source) {
     Sandbox *sandbox = sandbox_of(lua);
     if (source->text[0] == *LUA_SIGNATURE) {
@@ -133,7 +145,9 @@ static void push_chunk(lua_State *lua, const Source *source) {
     if (!sandbox->is_worker) read_ahead(sandbox, source);
     size_t skipped = source->text[0] == '#' ? strcspn(source->text, "\n") : 0;
     const char *name = lua_pushfstring(lua, "@%s", source->path);
-    if (luaL_loadbufferx(lua, source->text + skipped, source->length - skipped, name, "t") != LUA_OK) lua_error(lua);
+    int status = luaL_loadbufferx(lua, source->text + skipped, source->length - skipped, name, "t");
+    if (status == LUA_ERRSYNTAX) raise_syntax_error(lua);
+    if (status != LUA_OK) lua_error(lua);
     lua_remove(lua, -2);
 }
 

@@ -95,7 +95,9 @@ static void set_color(Translation *translation, PropertyId id, Float3 factor, Te
 static void set_opacity(Translation *translation, const ModelMaterial *material, Scalar color_alpha) {
     Graph *graph = translation->graph;
     Texel mask = sample(translation, &material->opacity_map, false);
-    Scalar opacity = mask.rgba[mask.has_alpha ? ALPHA : GREEN];
+    // Blender names the colour's image again for its alpha, even if it has none.
+    bool is_color_map = material->color_map.is_used && material->color_map.image == material->opacity_map.image;
+    Scalar opacity = mask.has_alpha ? mask.rgba[ALPHA] : is_color_map ? scalar(1) : mask.rgba[GREEN];
     if (material->uses_alpha) opacity = s_mul(graph, opacity, color_alpha);
     if (material->cutoff <= 0) {
         set_number(translation, Material_opacity, material->opacity, opacity);

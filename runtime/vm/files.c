@@ -55,7 +55,10 @@ char *vm_file_read(Vm *vm, const char *path, Span span, size_t *length) {
     }
     int error = errno;
     vm_file_error(vm, path, span, strerror(error));
-    if (error == ENOENT) hint_at_similar_name(vm, path);
+    if (error == ENOENT && strpbrk(path, "\t\n"))
+        diag_hint(vm->host.diags, "in a string, `\\t` is a tab and `\\n` a line break; write paths with `/`");
+    else if (error == ENOENT)
+        hint_at_similar_name(vm, path);
     if (error == EFBIG) diag_hint(vm->host.diags, "`--limit %s=%zu` allows it", limit_name(LIMIT_MEMORY), *length);
     return NULL;
 }

@@ -74,6 +74,7 @@ class Markers(support.AnimTest):
         for content in (text, "\ufeff" + text.replace("\n", "\t\t\r\n"), text.encode("utf-16"), text.rstrip(),
                         text.replace("\t", ","), text.replace("\t", ";").replace(".", ","),
                         re.sub(r"\t+\n", "\r", text), re.sub(r"([^\t\n]+)", r'"\1"', text),
+                        re.sub(r"(?m)^2\t.*\n", r"\g<0>\g<0>", text),
                         text.replace("3\t\t\t\n", "3\tNaN\tNaN\tNaN\n").replace("\t", " ")):
             with self.subTest(content):
                 self.assert_reads(content, 0.001)
@@ -89,6 +90,8 @@ class Markers(support.AnimTest):
         for content, message in ((text.replace("\t30\t", "\t3o\t"), "line 9: expected a number in column 6"),
                                  (text.replace("mm", "ells"), "line 3: expected Units"), ("", "line 1"),
                                  (text[:text.index("\t10\t5")], "line 7: the row is cut short"),
+                                 (text.replace("\t30\t", "\t1,030\t"), "line 9: the numbers have both points and"),
+                                 (text.replace("\t0.2\t", "\t0.05\t"), "line 9: the time goes back"),
                                  (binary[:-5], "after 2 of 3 frames"), (binary[:530], "offset 5"),
                                  (binary[:515] + b"\1" + binary[516:], "offset 515")):
             self.write("take", content)
@@ -103,6 +106,18 @@ class Markers(support.AnimTest):
             self.write("take", bytes(damaged))
             done = support.run_anim(["check", self.write("s.anim", 'let m = load_markers("take")')], self.folder)
             self.assertIn(done.returncode, (0, 1))
+
+    def test_zeros_are_a_gap_unless_the_marker_passes_the_origin(self):
+        self.write("take", trc("AB", [[(2, 0, 0), (-1, 0, 0)], [(0, 0, 0)] * 2, [(2.1, 0, 0), (3, 0, 0)]], units="m"))
+        got = self.numbers('let m = load_markers("take")\nprint(at(m.A, 0.1).x, at(m.B, 0.1).x)')
+        self.assertClose(got, [2.05, 0], 1e-6)
+
+    def test_doubts_are_warnings(self):
+        text = trc("AB", self.FRAMES)
+        for content, message in ((text.replace("10\t10\t3", "20\t20\t3"), "DataRate, 20, but its times make that 10"),
+                                 (text[:text.index("\t30\t")], "may be cut short")):
+            self.write("take", content)
+            self.assertIn(message, self.anim("check", self.write("s.anim", 'let m = load_markers("take")')).stderr)
 
     def test_a_wrong_frame_count_is_a_warning(self):
         self.write("take", trc("AB", self.FRAMES).replace("10\t3\t2", "10\t7\t2"))

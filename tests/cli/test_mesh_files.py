@@ -116,6 +116,8 @@ class MeshFiles(support.AnimTest):
                 ("m.obj", OBJ.replace("1.5", "nan"), "line 5: expected a finite number"),
                 ("m.obj", "mtllib bad.mtl\n" + OBJ, 'bad.mtl", line 2: expected a number'),
                 ("m.obj", "", "empty"),
+                ("m.obj", OBJ + "g a" + "\0" * 20 + "\n", "line 11: .*bytes that are not text"),
+                ("m.gltf", '{"asset": {"version": "2.0"}}'.encode("utf-16"), "UTF-16"),
                 ("m.obj", "version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
                 ("m.obj", OBJ.replace(" ", "\u00a0"), "no-break space"),
                 ("m.ply", PLY.replace("vertex 5", "vertex 4000000000"), "cut short"),
@@ -131,6 +133,13 @@ class MeshFiles(support.AnimTest):
         for content, message in (("mtllib gone.mtl\n" + OBJ, "gone.mtl.*missing"),
                                  (OBJ[:OBJ.index("f 2")], "1 of its 5 vertices, so it may be cut short")):
             self.assertRegex(self.complaint("m.obj", content, status=0), f"warning: .*m.obj.*{message}")
+
+    def test_lost_parts_are_warnings(self):
+        node = "</instance_geometry>"
+        for name, content, message in (
+                ("m.stl", binary_stl(*PYRAMID)[:-100] + bytes(100), "byte 284 are all zeros"),
+                ("m.dae", DAE.replace(node, node + '<instance_geometry url="#gone"/>'), "left out.*gone")):
+            self.assertRegex(self.complaint(name, content, status=0), f"warning: .*{name}.*{message}")
 
     def test_a_part_may_list_the_vertices_of_the_whole(self):
         strays = "v 9 9 9\n" * 3

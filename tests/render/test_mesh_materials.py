@@ -35,6 +35,7 @@ class MeshMaterials(support.AnimTest):
         files = [("m.ply", ply(*SQUARE, order, ORANGE_BYTES)) for order in ("", "<", ">")]
         files += [("m.obj", obj([(*point, *color) for point in SQUARE[0]], SQUARE[1]))
                   for color in (ORANGE_BYTES, (1, 0.502, 0))]
+        files.append(("m.obj", obj(*SQUARE) + "#MRGB " + "ffff8000" * 3 + "\n#MRGB ffff8000\n"))
         for name, content in files:
             self.assertClose(self.picture(name, content).mean(), ORANGE, 0.02)
 
@@ -43,6 +44,7 @@ class MeshMaterials(support.AnimTest):
         self.assertClose(self.painted("Kd 0 0 0\nKe 2 1 0", sky=0).mean(), (2, 1, 0), 0.02)
         for statements in ("d 0.75", "Tr 0.25", "d 0.75\nTr 1"):
             self.assertClose(self.painted(f"Kd 0 0 0\n{statements}").mean(), 0.25, 0.03)
+        self.assertClose(self.painted("Kd 0.8 0.4 0\nTr 1.000000").mean(), AMBER, 0.02)
 
     def test_each_face_has_its_material_from_a_windows_library(self):
         library = "newmtl Dark red\r\nKd 1 0 0\r\nKs 0 0 0\r\nnewmtl blue\r\nKd 0 0 1\r\nKs 0 0 0"
@@ -58,6 +60,25 @@ class MeshMaterials(support.AnimTest):
                      "D:\\old\\loose.png", self.folder / "models/textures/loose.png"):
             self.assertQuarters(self.painted(f"map_Kd {path}"), [RED, GREEN, BLUE, WHITE])
         self.assertQuarters(self.painted("map_Kd -o 0.5 0 -s 1 -1 1 loose.png"), [WHITE, BLUE, GREEN, RED])
+
+    def test_map_lines_as_exporters_write_them(self):
+        for name in ("q.png", "-q.png", "q #2.png"):
+            self.write(f"models/{name}", QUARTERS)
+        for lines in ("map_Kd q.png # diffuse", "map_Kd -q.png", "map_Kd q #2.png", "map_Kd q.png\nmap_d q.png"):
+            with self.subTest(lines):
+                self.assertQuarters(self.painted(lines), [RED, GREEN, BLUE, WHITE])
+        self.assertQuarters(self.painted("map_Kd q.png -o 0.5 0"), [GREEN, RED, WHITE, BLUE])
+
+    def test_each_face_of_a_ply_has_its_texture(self):
+        self.write("models/0.png", png([[(255, 0, 0)]]))
+        self.write("models/1.png", png([[(0, 0, 255)]]))
+        lines = ["ply", "format ascii 1.0", "comment TextureFile 0.png", "comment TextureFile 1.png",
+                 "element vertex 4", *(f"property float {axis}" for axis in "xyz"), "element face 2",
+                 "property list uchar int vertex_indices", "property list uchar float texcoord",
+                 "property int texnumber", "end_header", *(" ".join(map(str, point)) for point in SQUARE[0]),
+                 "3 0 1 2 6 0 0 1 0 1 1 1", "3 0 2 3 6 0 0 1 1 0 1 0", ""]
+        image = self.picture("m.ply", "\n".join(lines))
+        self.assertClose(image.at(6, 6) + image.at(1, 1), BLUE + RED, 0.1)
 
     def test_fbx_and_collada_colours(self):
         for name, content in (("m.dae", collada(*SQUARE, AMBER)), ("m.fbx", binary_fbx(fbx_records(*SQUARE, AMBER)))):
