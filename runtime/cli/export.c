@@ -95,10 +95,7 @@ static bool encode_image(const void *content, FILE *stream) {
 }
 
 static bool check_path(const Job *job, const char *path) {
-    Diags *diags = &job->session->diags;
-    if (!loader_has_read(&job->session->loader, path) && !ledger_has_read(job->session->ledger, path))
-        return save_check(path, diags);
-    return diag_error(diags, (Span){0}, "the export would overwrite `%s`, which the script reads", path);
+    return session_may_overwrite(job->session, path) && save_check(path, &job->session->diags);
 }
 
 static bool save(const Job *job, const char *path, Encoder *encode, const void *content) {

@@ -121,7 +121,7 @@ static bool encode(const void *bitmap, FILE *stream) { return png_save(bitmap, s
 
 bool figure_save(Session *session, const Image *image, const char *path) {
     progress_hide(&session->progress);
-    if (interrupt_signal) return false;
+    if (interrupt_signal || !session_may_overwrite(session, path)) return false;
     Bitmap bitmap = develop(image, &(Film){.depth = 8}, true);
     int error = save_file(path, encode, &bitmap);
     bitmap_free(&bitmap);

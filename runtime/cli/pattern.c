@@ -5,8 +5,10 @@
 #include "runtime/cli/video.h"
 #include "runtime/system/path.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
 // The length of the placeholder that starts the text, or 0.
 static int scan_placeholder(const char *text, int *digits) {
@@ -14,15 +16,32 @@ static int scan_placeholder(const char *text, int *digits) {
     if (*text != '%') return *digits;
     const char *letter = text + 1;
     scan_count(&letter, digits);
-    return *letter == 'd' && *digits <= NAME_MAX ? (int)(letter - text) + 1 : 0;
+    return *letter == 'd' && !isalpha((unsigned char)letter[1]) && *digits <= NAME_MAX ? (int)(letter - text) + 1 : 0;
+}
+
+// The length of the longest start of the path that is a folder now.
+static int existing_length(char *path) {
+    int length = 0;
+    for (char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+        struct stat file;
+        *slash = '\0';
+        if (stat(path, &file) == 0 && S_ISDIR(file.st_mode)) length = (int)(slash - path);
+        *slash = '/';
+    }
+    return length;
 }
 
 Pattern pattern_parse(const char *text) {
     Pattern pattern = {.text = mem_string(text)};
     if (video_is_named(text)) return pattern;
-    for (int at = 0; text[at];) {
+    int widest = 0; // in the part of the path that `at` is in
+    for (int at = existing_length(pattern.text); text[at];) {
         int digits, length = scan_placeholder(text + at, &digits);
-        if (length) pattern = (Pattern){pattern.text, at, at + length, digits};
+        if (text[at] == '/') widest = 0;
+        if (length && length >= widest) {
+            pattern = (Pattern){pattern.text, at, at + length, digits};
+            widest = length;
+        }
         at += length ? length : 1;
     }
     return pattern;

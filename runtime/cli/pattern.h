@@ -9,7 +9,8 @@ typedef struct {
     int digits;     // the number is padded with zeros to this many
 } Pattern;
 
-// The last run of #, or the last %d or %04d, stands for the frame. A video is one file, so its name has none.
+// A run of #, or a %d or %04d that no letter follows, stands for the frame: the longest in the last part of the path
+// that has any. A folder that exists has none, nor has a video, which is one file.
 Pattern pattern_parse(const char *text);
 // NAME.png or NAME/####.png, in the current folder, for a script NAME.anim.
 Pattern pattern_default(const char *script, bool animated);

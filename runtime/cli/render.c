@@ -94,10 +94,9 @@ static bool check_stats_path(Job *job) {
     const char *path = job->options->stats;
     Diags *diags = &job->session->diags;
     if (!path) return true;
-    if (loader_has_read(&job->session->loader, path) || strcmp(path, job->pattern.text) == 0 ||
-        (job->options->output && strcmp(path, job->options->output) == 0))
+    if (strcmp(path, job->pattern.text) == 0 || (job->options->output && strcmp(path, job->options->output) == 0))
         return diag_error(diags, (Span){0}, "`--stats` would overwrite `%s`", path);
-    return save_check(path, diags);
+    return session_may_overwrite(job->session, path) && save_check(path, diags);
 }
 
 // A video that may take several runs is made from frame files.
@@ -163,7 +162,7 @@ static bool draw(Job *job, const Snapshot *snapshot) {
     return true;
 }
 
-static bool render_frame(Job *job, int frame) {
+static bool render_frame(Job *job, int frame, const char *path) {
     if (!on_progress(job, 0)) return false;
     double time = job->options->has_time ? job->options->time : frame / job->film->fps;
     double start = clock_seconds();
@@ -171,8 +170,8 @@ static bool render_frame(Job *job, int frame) {
     job->stats.build_seconds += clock_seconds() - start;
     session_report(job->session);
     fflush(job->session->printed);
-    return snapshot && draw(job, snapshot) && !graph_failed(job->session->vm->graph) &&
-           output_submit(job->output, frame, composite_has_tones(snapshot));
+    return snapshot && session_may_overwrite(job->session, path) && draw(job, snapshot) &&
+           !graph_failed(job->session->vm->graph) && output_submit(job->output, frame, composite_has_tones(snapshot));
 }
 
 static void sweep_folder_of(Job *job, const char *path) {
@@ -187,15 +186,15 @@ static bool keep_or_render(Job *job, int frame) {
     char *path = pattern_path(&job->pattern, frame);
     sweep_folder_of(job, path);
     bool is_kept = job->options->resume && stamps_is_current(job->stamps, path, frame);
+    bool is_rendered = !is_kept && render_frame(job, frame, path);
     free(path);
     if (is_kept) {
         job->kept++;
         job->session->progress.frame_count = shard_size(job) - job->kept;
         return !interrupt_signal;
     }
-    if (!render_frame(job, frame)) return false;
-    job->stats.frames++;
-    return true;
+    job->stats.frames += is_rendered;
+    return is_rendered;
 }
 
 static bool render_frames(Job *job) {

@@ -155,3 +155,9 @@ void session_report(Session *session) {
     array_free(&news.list);
     diags_free(&session->diags);
 }
+
+bool session_may_overwrite(Session *session, const char *path) {
+    if (!loader_has_read(&session->loader, path) && !ledger_has_read(session->ledger, path)) return true;
+    diag_error(&session->diags, (Span){0}, "this would overwrite `%s`, which the script reads", path);
+    return diag_hint(&session->diags, "give the result another name");
+}

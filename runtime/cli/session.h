@@ -48,3 +48,5 @@ bool session_stage(Session *session, const char *path);
 bool session_check_frames(Session *session, const Frames *frames, double seconds);
 // Shows the diagnostics so far and forgets them. A warning is shown only the first time.
 void session_report(Session *session);
+// Makes sure that writing to the path destroys no file that the script has read so far.
+bool session_may_overwrite(Session *session, const char *path);

@@ -34,6 +34,20 @@ class Names(support.AnimTest):
             self.assertEqual(self.anim("a.anim", "--frames", 11, "-o", pattern).stdout, name + "\n")
             self.assertIn(name, self.files())
 
+    def test_signs_in_names_that_are_not_the_frame(self):
+        self.write("take#1/a.anim", CLOCK)
+        for pattern, name in (("take#1/a.png",) * 2, ("100%done.png",) * 2, ("f_###_#2.png", "f_011_#2.png")):
+            self.assertEqual(self.anim("take#1/a.anim", "--frames", 11, "-o", pattern).stdout, name + "\n")
+
+    def test_a_picture_that_the_script_reads_is_not_overwritten(self):
+        self.anim(self.write("wood.anim", STILL))
+        texture = self.read("wood.png")
+        self.write("wood.anim", 'Film { size: 8, duration: 0.1s }\nSphere { color: image("wood.png") }')
+        for command in (["wood.anim", "--time", 0], ["sheet", "wood.anim", "-o", "./wood.png"],
+                        ["plot", "wood.anim", "time", "-o", "wood.png"]):
+            self.assertIn("which the script reads", self.anim(*command, status=1).stderr)
+            self.assertEqual(self.read("wood.png"), texture)
+
     def test_standard_output_gets_only_the_picture(self):
         self.anim(self.write("a.anim", STILL + "print(5)"))
         for target in ("-", "/dev/stdout"):
