@@ -10,6 +10,11 @@ typedef struct Badge {
     Float3 velocity;
 } Badge;
 
+// Copies that are not particles have no life, and take it from the particle that they are in.
+static inline Badge badge_within(Badge inner, const Badge *outer) {
+    return inner.life > 0 ? inner : (Badge){inner.tint, inner.index, outer->age, outer->life, outer->velocity};
+}
+
 typedef enum { TINT_NONE, TINT_OF_STAMP, TINT_OF_INSTANCE } Tinting;
 
 // Where a part finds its badge: in its instance, unless it is an inner copy (a leaf) of what is instanced (a tree).
@@ -19,3 +24,8 @@ typedef struct {
     bool has_badge; // all of `badge` but its tint is in force
     Tinting tinting;
 } Stamp;
+
+// What a part reads, but for the tint, in an instance that has this badge.
+static inline Badge stamp_badge(const Stamp *stamp, Badge instance) {
+    return stamp->has_badge ? badge_within(stamp->badge, &instance) : badge_within(instance, &stamp->badge);
+}

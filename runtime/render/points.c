@@ -48,8 +48,9 @@ static void read_badges(Points *points, const Snapshot *snapshot, const Hit *hit
     for (size_t i = 0; i < points->count; i++) {
         const Hit *hit = &hits[order[i]];
         const Stamp *stamp = snapshot->looks[hit->look].stamp;
-        const Badge *badge = stamp && stamp->has_badge ? &stamp->badge : instance_badge(snapshot, hit);
-        Vitals vitals = {badge->index, badge->age, badge->life, badge->velocity};
+        Badge badge = *instance_badge(snapshot, hit);
+        if (stamp) badge = stamp_badge(stamp, badge);
+        Vitals vitals = {badge.index, badge.age, badge.life, badge.velocity};
         hit_vitals(hit, &vitals);
         points->index.at[i] = vitals.index;
         points->age.at[i] = vitals.age;

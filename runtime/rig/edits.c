@@ -148,7 +148,7 @@ static Vec3 vertical_drift(const Skeleton *skeleton, const Trs *pose, size_t joi
 
 static void pose_loop(const Movement *self, const Skeleton *skeleton, double time, Trs *pose) {
     const Edit *edit = (const Edit *)self;
-    double period = edit->source->duration, turns = period > 0 ? floor(time / period) : 0;
+    double period = edit->source->duration, turns = period > 0 ? floor(time / period + 1e-11) : 0; // past rounding
     double within = fmin(fmax(time - turns * period, 0), period);
     double fade = edit->seconds > 0 ? fmax(1 - (period - within) / edit->seconds, 0) : 0;
     fade *= fade * (3 - 2 * fade);

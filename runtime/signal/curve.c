@@ -21,13 +21,19 @@ static bool is_last(const Curve *curve, size_t key) { return key + 1 == curve->c
 
 static double duration(const Curve *curve, size_t stretch) { return curve->times[stretch + 1] - curve->times[stretch]; }
 
+// Frame 3 at 10 a second must reach the key at 0.1 + 0.2, whichever way the two were rounded.
+static Scalar with_slack(Graph *graph, const Curve *curve, Scalar time) {
+    if (scalar_inputs(time) & ~READS(TIME)) return time; // in floats it would add nothing
+    return s_add(graph, time, scalar(1e-11 * fmin(curve->times[curve->count - 1] - curve->times[0], 1)));
+}
+
 // Brings a time in among the keys.
 static Scalar fold_time(Graph *graph, const Curve *curve, Scalar time, Scalar *cycles) {
     Scalar first = scalar(curve->times[0]), last = scalar(curve->times[curve->count - 1]);
     *cycles = scalar(0);
     if (curve->repeat != REPEAT_HOLD) {
         Scalar period = s_sub(graph, last, first);
-        Scalar passes = s_floor(graph, s_div(graph, s_sub(graph, time, first), period));
+        Scalar passes = s_floor(graph, s_div(graph, s_sub(graph, with_slack(graph, curve, time), first), period));
         passes = s_select(graph, s_equal(graph, time, last), scalar(0), passes); // the last key is not yet outside
         time = s_sub(graph, time, s_mul(graph, passes, period));
         if (curve->repeat == REPEAT_MIRROR)
@@ -41,13 +47,14 @@ static Scalar fold_time(Graph *graph, const Curve *curve, Scalar time, Scalar *c
 CurvePlace curve_locate(Graph *graph, const Curve *curve, Scalar time) {
     CurvePlace place;
     time = fold_time(graph, curve, time, &place.cycles);
-    place.stretch = s_search(graph, curve->times, curve->count, time);
+    place.stretch = s_search(graph, curve->times, curve->count, with_slack(graph, curve, time));
     Scalar *starts = columns_create(curve, 2), *durations = starts + curve->count;
     for (size_t i = 0; i < curve->count; i++) {
         starts[i] = scalar(curve->times[i]);
         durations[i] = scalar(duration(curve, is_last(curve, i) ? i - 1 : i));
     }
     Scalar since = s_sub(graph, time, pick(graph, curve, &place, starts));
+    if (!(scalar_inputs(time) & ~READS(TIME))) since = s_max(graph, since, scalar(0));
     place.elapsed = s_div(graph, since, pick(graph, curve, &place, durations));
     place.progress = curve->shape == CURVE_STEP ? scalar(0) : place.elapsed;
     free(starts);
@@ -217,15 +224,61 @@ static void turn_axes(Graph *graph, SQuat q, const Scalar from[12], Scalar to[12
     saffine_store(&m, to);
 }
 
+static bool is_below_zero(Scalar s) { return scalar_is_plain(s) && s.number < 0; }
+
+static bool is_mirror(Graph *graph, const Scalar key[12]) {
+    SAffine m = saffine_load(key);
+    return is_below_zero(saffine_determinant(graph, &m));
+}
+
+static bool is_point(const Scalar key[12]) {
+    for (int i = 0; i < 9; i++)
+        if (!is_zero(key[i])) return false;
+    return true;
+}
+
+static SQuat rotation_of_key(Graph *graph, const Scalar key[12]) {
+    SAffine m = saffine_load(key);
+    return saffine_rotation(graph, &m);
+}
+
+// A mirror is taken apart as one in X. This half turn makes it one in the axis that needs the least turning, where a
+// mirror first meets a key that is not one.
+static SQuat mirror_turn(Graph *graph, const Curve *curve, const Scalar *keys) {
+    const SQuat turns[] = {
+        squat_identity(), {scalar(0), scalar(0), scalar(0), scalar(1)}, {scalar(0), scalar(0), scalar(1), scalar(0)}};
+    for (size_t i = 1; i < curve->count; i++) {
+        const Scalar *before = keys + 12 * (i - 1), *after = keys + 12 * i;
+        bool ends_mirrored = is_mirror(graph, after);
+        if (is_mirror(graph, before) == ends_mirrored || is_point(before) || is_point(after)) continue;
+        SQuat mirrored = rotation_of_key(graph, ends_mirrored ? after : before);
+        SQuat other = rotation_of_key(graph, ends_mirrored ? before : after), best = turns[0];
+        double nearest = 0;
+        for (size_t k = 0; k < COUNT_OF(turns); k++) {
+            Scalar cosine = squat_dot(graph, squat_mul(graph, mirrored, turns[k]), other);
+            if (!scalar_is_plain(cosine) || fabs(cosine.number) <= nearest + 1e-9) continue;
+            nearest = fabs(cosine.number);
+            best = turns[k];
+        }
+        return best;
+    }
+    return turns[0];
+}
+
 void curve_transform(Graph *graph, const Curve *curve, const CurvePlace *place, const Scalar *keys, Scalar out[12]) {
     if (is_zero(place->progress) && is_zero(place->cycles)) { // there is nothing to blend
         curve_components(graph, curve, place, keys, 12, out);
         return;
     }
     Scalar *rotations = columns_create(curve, 4), *unturned = columns_create(curve, 12), rotation[4];
+    SQuat half_turn = mirror_turn(graph, curve, keys);
+    // A scale of 0 leaves no rotation, so such a key borrows the one before, or else the first that there is.
+    size_t lender = 0;
+    while (!is_last(curve, lender) && is_point(keys + 12 * lender)) lender++;
     for (size_t i = 0; i < curve->count; i++) {
-        SAffine m = saffine_load(keys + 12 * i);
-        SQuat q = saffine_rotation(graph, &m);
+        if (!is_point(keys + 12 * i)) lender = i;
+        SQuat q = rotation_of_key(graph, keys + 12 * lender);
+        if (is_mirror(graph, keys + 12 * lender)) q = squat_mul(graph, q, half_turn);
         squat_store(q, rotations + 4 * i);
         turn_axes(graph, squat_conjugate(graph, q), keys + 12 * i, unturned + 12 * i);
     }

@@ -56,7 +56,7 @@ static void add_look(Arranger *arranger, const Context *context, const Placed *p
     Wardrobe wardrobe = arranger->wardrobe;
     const Stamp *stamp = &placed->paint->stamp;
     Look look = {palette_add(wardrobe.palette, context, placed->paint), to_float3(placed->size), NULL};
-    if (stamp->has_badge || stamp->tinting)
+    if (stamp->has_badge || stamp->tinting || stamp->badge.life > 0)
         look.stamp = arena_copy(&arranger->arrangement->badges, stamp, 1, sizeof *stamp);
     array_expect_more(wardrobe.looks);
     array_push(wardrobe.looks, look);

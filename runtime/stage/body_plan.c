@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-static const double NEVER = 1e15; // in steps
+static const size_t NEVER = (size_t)1 << 50; // in steps
 
 bool member_error(const Lab *lab, const Member *member, double time, Span span, const char *problem) {
     const char *kind = member->node->kind->name;
@@ -108,13 +108,31 @@ static bool read_shapes(const Lab *lab, PlannedBody *body, Context context) {
     return !context.pass->failed;
 }
 
+// The last step at which the body's own clock has not passed `release`.
+static bool find_release_step(Lab *lab, const Member *member, size_t *step) {
+    Value release = node_value(member->node, Body_release);
+    *step = 0;
+    if (release.type != TYPE_NUMBER) return true;
+    Pass pass;
+    Context root = lab_begin(lab, &pass, lab->start);
+    Scalar clock = lab_parent(&root, member).clock;
+    double limit = release.number + 1e-7 / lab->rate;
+    size_t held = 0, freed = 1;
+    for (; freed < NEVER && scalar_at(lab->vm->graph, clock, lab_time(lab, freed)) <= limit; freed *= 2) held = freed;
+    while (freed - held > 1) {
+        size_t middle = held + (freed - held) / 2;
+        *(scalar_at(lab->vm->graph, clock, lab_time(lab, middle)) <= limit ? &held : &freed) = middle;
+    }
+    *step = held;
+    return pass_end(&pass, member->node->span);
+}
+
 static bool plan_body(BodyPlan *plan, Lab *lab, const Member *member) {
     const Node *node = member->node;
-    Value release = node_value(node, Body_release);
-    double steps = release.type == TYPE_NUMBER ? (release.number - lab->start) * lab->rate : 0;
+    size_t release_step;
+    if (!find_release_step(lab, member, &release_step)) return false;
     plan->body_of_member[member->index] = plan->bodies.count;
-    array_push(&plan->bodies,
-               (PlannedBody){.member = member, .release_step = (size_t)fmin(fmax(steps + 1e-7, 0), NEVER)});
+    array_push(&plan->bodies, (PlannedBody){.member = member, .release_step = release_step});
     PlannedBody *body = &array_last(&plan->bodies);
     Pass pass;
     Context context = lab_begin(lab, &pass, lab_time(lab, body->release_step));

@@ -23,7 +23,7 @@ static void stamp_with(Stamp *stamp, const Copies *copies, size_t copy) {
     Badge badge = copies_badge(copies, copy);
     bool takes_tint = copies->is_tinted && stamp->tinting == TINT_OF_INSTANCE;
     Float3 tint = takes_tint ? badge.tint : stamp->badge.tint;
-    *stamp = (Stamp){stamp->has_badge ? stamp->badge : badge, true, takes_tint ? TINT_OF_STAMP : stamp->tinting};
+    *stamp = (Stamp){stamp_badge(stamp, badge), true, takes_tint ? TINT_OF_STAMP : stamp->tinting};
     stamp->badge.tint = tint;
 }
 

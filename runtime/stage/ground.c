@@ -81,7 +81,12 @@ static bool sow(const Context *context, const Node *node, const Mesh *mesh, size
     timed_shader_destroy(pass, &density);
     Span span = node_span(node, result == SCATTER_NO_AREA ? Instances_on : Instances_density);
     switch (result) {
-    case SCATTER_NO_AREA: return pass_error(pass, span, "`on` has no triangles to scatter over");
+    case SCATTER_NO_AREA:
+        return pass_error(
+            pass, span,
+            node_value(node, Instances_on).node->traits & TRAIT_HIDDEN
+                ? "`on` has no visible triangles to scatter over; it is not drawn, so it need not be hidden"
+                : "`on` has no triangles to scatter over");
     case SCATTER_NO_DENSITY: return pass_error(pass, span, "`density` is 0 all over `on`, so no copy has a place");
     case SCATTER_NOT_FINITE: return pass_error(pass, span, "`density` is NaN or infinite somewhere on `on`");
     default: return true;

@@ -48,6 +48,8 @@ static void add_member(Lab *lab, const Node *node, uint64_t path, const Trail *t
     Member member = {.node = node, .index = lab->members.count};
     add_ancestors(&member, trail);
     note_name(&member, node);
+    for (const Node *inner = node; node->kind->id == KIND_Collider && !member.name && inner->child_count == 1;)
+        note_name(&member, inner = inner->children[0]);
     map_insert(&lab->by_path, path)->number = member.index;
     array_push(&lab->members, member);
 }

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     const Node *node;
     ARRAY(const Node *) ancestors; // between the Physics and the node, outermost first
-    String *name;                  // its own, or else the innermost ancestor's, or NULL
+    String *name;                  // its own, the innermost ancestor's, that of a Collider's only shape, or NULL
     size_t index;                  // in Lab.members
     bool is_carried;               // an ancestor moves
     LabSlot slot;

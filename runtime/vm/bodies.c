@@ -142,6 +142,17 @@ static NodeBody node_body(const Body *body) {
     return (NodeBody){body->span, body->fields.items, body->children.items, body->fields.count, body->children.count};
 }
 
+bool body_join_last_two(Vm *vm, Span span) {
+    Body *body = vm->interpreter->body;
+    size_t first = body->children.count - 2;
+    NodeBody both = {.span = span, .children = body->children.items + first, .child_count = 2};
+    Value node;
+    if (!vm->host.nodes->make(vm, vm->host.nodes->group, &both, &node)) return false;
+    release_children(vm, body, first);
+    array_push(&body->children, node.node);
+    return true;
+}
+
 bool body_make_node(Vm *vm, const Kind *kind, Value *out) {
     NodeBody body = node_body(vm->interpreter->body);
     bool succeeded = vm->host.nodes->make(vm, kind, &body, out);

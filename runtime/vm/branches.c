@@ -66,16 +66,19 @@ static bool finish_first_side(Vm *vm, Branch *branch) {
     if (branch->destination == DESTINATION_LIST) branch->first_side = exchange_target(vm, branch, list_create(vm, 0));
     if (branch->destination != DESTINATION_NODE) return true;
     if (!body_show_while(vm, branch->child_count, branch->condition, branch->span)) return false;
+    branch->first_side_has_nodes = vm->interpreter->body->children.count > branch->child_count;
     branch->child_count = vm->interpreter->body->children.count;
     return true;
 }
 
+// The two sides are one child, so that they count as one variant, level or target.
 static bool show_second_side(Vm *vm, const Branch *branch) {
     Value opposite;
     if (!value_not(vm, branch->condition, &opposite)) return false;
     bool succeeded = body_show_while(vm, branch->child_count, opposite, branch->span);
     value_release(vm, opposite);
-    return succeeded;
+    bool both_show = branch->first_side_has_nodes && vm->interpreter->body->children.count > branch->child_count;
+    return succeeded && (!both_show || body_join_last_two(vm, branch->span));
 }
 
 static bool select_value(Vm *vm, const Branch *branch) {

@@ -78,6 +78,7 @@ typedef struct {
     size_t property_count, child_count; // of the destination, when this side began
     Value list;                         // the destination, while each side fills a list of its own
     Value first_side;
+    bool first_side_has_nodes; // in a node's body
 } Branch;
 
 // Arguments in the order in which they were written, all borrowed.
@@ -270,6 +271,8 @@ bool body_add_children(Vm *vm, Value nodes);
 bool body_add_key(Vm *vm, const Value *values, const Written *parts);
 // Puts the children from `first` on under one node that shows them while a condition holds.
 bool body_show_while(Vm *vm, size_t first, Value condition, Span span);
+// Makes one child of two.
+bool body_join_last_two(Vm *vm, Span span);
 // These three end the current body, and write `out`.
 bool body_make_node(Vm *vm, const Kind *kind, Value *out);
 bool body_make_keys(Vm *vm, Value *out);

@@ -155,6 +155,10 @@ static bool check_keys(Vm *vm, const Curve *curve, const Key *keys, Type *type) 
             return false;
         if (previous && blends_into(curve, key)) warn_of_whole_turn(vm, key, previous);
     }
+    if (is_eased(keys) && !is_eased(&keys[curve->count - 1])) {
+        diag_warning(vm->host.diags, keys->easing_span, "`via` does nothing on the first key");
+        diag_hint(vm->host.diags, "it shapes the way to its own key, so put it on the next one");
+    }
     // The tables of a curve take a few times the room of its keys.
     double cells = 4 * (double)curve->count * type_width(*type);
     return vm_check_limit(vm, LIMIT_MEMORY, (double)vm->bytes + cells * sizeof(Scalar));

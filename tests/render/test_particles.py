@@ -23,6 +23,14 @@ class Pictures(support.AnimTest):
             self.assertClose(image.at(4, 8), (0.5, 3, 0), 1e-5)
             self.assertClose(image.at(12, 8), (1.5, 3, 4), 1e-5)
 
+    def test_copies_in_a_particle_have_its_age_and_their_own_index(self):
+        for count in 1, 300:
+            copies = f"Instances {{ count: {count}, position: (0, 0, -0.01 * @index), Box {{ size: 0.8 }} }}"
+            scene = weightless(f"burst: 2, velocity: (4 * @index - 2, 0, 0), life: 3, {copies}",
+                               "(@index + @age, @life, @velocity.x + 2)")
+            image = self.render(support.film(16, 1) + FRONT + scene, "--time", 0.5)
+            self.assertClose(image.at(12, 8), (0.5, 3, 4), 1e-5)
+
     def test_the_radius_follows_age(self):
         image = self.render(support.film(32, 16) + FRONT + weightless("burst: 1, radius: @age", 1), "--time", 1.5)
         self.assertClose(image.mean(), 3.14159 * 1.5 ** 2 / 16, 0.005)
