@@ -23,6 +23,7 @@ s 1
 f 1/1 2/1 3/1 4/1
 f -1//1 -2//1 -3//1
 l 1 2
+#MRGB ffff8000ff0080ff
 
 --side--
 newmtl paint
@@ -35,6 +36,26 @@ d 0.5
 illum 7
 map_Kd -s 2 2 1 -o 0 1 0 -clamp on side.mtl
 bump -bm 2 C:\\textures\\gone.png
+"""
+TEXTURED_PLY = """ply
+format ascii 1.0
+comment TextureFile side.mtl
+comment TextureFile gone.png
+element vertex 3
+property float x
+property float y
+property float z
+element face 2
+property list uchar int vertex_indices
+property list uchar float texcoord
+property int texnumber
+property uchar red
+end_header
+0 0 0
+1 0 0
+0 1 0
+3 0 1 2 6 0 0 1 0 1 1 1 9
+3 2 1 0 0 -1 200
 """
 
 
@@ -89,7 +110,7 @@ def models():
     scenes = [plain_gltf(), painted_gltf(), moving_gltf()]
     return [*(gltf.text() for gltf in scenes), *(gltf.glb() for gltf in scenes),
             scenes[0].text("side.mtl").encode() + b"\n--side--\n" + scenes[0].data,
-            OBJ_WITH_MTL, OBJ_WITH_MTL.split("--")[0].encode("utf-16"), mesh_files.obj(POINTS, FACES),
+            TEXTURED_PLY, OBJ_WITH_MTL, OBJ_WITH_MTL.split("--")[0].encode("utf-16"), mesh_files.obj(POINTS, FACES),
             *(mesh_files.ply(POINTS, FACES, order, (1, 2, 3)) for order in ("", "<", ">")),
             mesh_files.text_stl(POINTS, FACES), mesh_files.binary_stl(POINTS, FACES)]
 
