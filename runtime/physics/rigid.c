@@ -137,8 +137,6 @@ void rigid_set_motor(RigidWorld *world, size_t index, double speed) {
     link->motor = speed;
 }
 
-static bool differ(Vec3 a, Vec3 b) { return a.x != b.x || a.y != b.y || a.z != b.z; }
-
 static bool is_tame(const RigidMotion *motion) {
     return vec3_length(motion->velocity) < MOST_SPEED && vec3_length(motion->spin) < MOST_SPEED;
 }
@@ -158,8 +156,8 @@ static const char *drive_body(RigidWorld *world, size_t index, const RigidDrive 
     RigidMover *body = &world->bodies.items[index];
     if (!vec3_is_finite(drive->force)) return "has a force that is not finite";
     if (vec3_length(drive->force) / body->mass * world->seconds > MOST_SPEED)
-        return "has a force too great for its mass";
-    if (drive->is_held || differ(drive->force, body->force)) rigid_wake(world, index);
+        return "has a force too great for its mass, or for the `rate`,";
+    if (drive->is_held || !vec3_equal(drive->force, body->force)) rigid_wake(world, index);
     body->force = drive->force;
     if (drive->is_held) {
         if (!isfinite(quat_dot(drive->pose.rotate, drive->pose.rotate))) return "has a place that is not finite";
@@ -192,7 +190,7 @@ static void notice(RigidWorld *world, Vec3 gravity, const Obstacle *obstacles, s
     uint64_t scenery = 0;
     for (size_t i = 0; i < count; i++)
         scenery = hash_bytes(hash_mix(scenery, obstacles[i].identity), &obstacles[i].friction, sizeof(double));
-    if (scenery != world->scenery || differ(gravity, world->gravity))
+    if (scenery != world->scenery || !vec3_equal(gravity, world->gravity))
         for (size_t i = 0; i < world->bodies.count; i++) rigid_wake(world, i);
     world->scenery = scenery;
     world->gravity = gravity;
@@ -225,6 +223,7 @@ static void solve(RigidWorld *world) {
         if (body->is_asleep || body->is_held) continue;
         Vec3 pull = acceleration(world, body), force = vec3_scale(pull, body->mass);
         dBodyAddForce(body->id, force.x, force.y, force.z);
+        mover_precess(body, world->seconds);
     }
     dWorldSetQuickStepNumIterations(world->id, solver_passes(world));
     dRandSetSeed(world->step);

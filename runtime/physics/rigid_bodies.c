@@ -97,9 +97,9 @@ const char *rigid_add_body(RigidWorld *world, const RigidBody *given) {
     dMass mass;
     dMassSetParameters(&mass, k, 0, 0, 0, k * (trace - m.x.x), k * (trace - m.y.y), k * (trace - m.z.z), -k * m.x.y,
                        -k * m.x.z, -k * m.y.z);
-    Affine inertia = {from_ode(mass.I), from_ode(mass.I + 4), from_ode(mass.I + 8), {0, 0, 0}},
-           inverse = affine_inverse(&inertia);
-    body.least_inertia = 1 / affine_stretch(&inverse);
+    body.inertia = (Affine){from_ode(mass.I), from_ode(mass.I + 4), from_ode(mass.I + 8), {0, 0, 0}};
+    body.inverse_inertia = affine_inverse(&body.inertia);
+    body.least_inertia = 1 / affine_stretch(&body.inverse_inertia);
     body.id = dBodyCreate(world->id);
     dBodySetMass(body.id, &mass);
     dBodySetFiniteRotationMode(body.id, 1);
@@ -135,6 +135,24 @@ void mover_read(RigidMover *body) {
     body->motion = (RigidMotion){from_ode(dBodyGetLinearVel(body->id)), from_ode(dBodyGetAngularVel(body->id))};
 }
 
+// Euler's equations by the midpoint rule, which keeps the energy and the size of the angular momentum. ODE's own step
+// loses energy, but is stable at any speed.
+void mover_precess(RigidMover *body, double seconds) {
+    const double most_turn = 0.5; // radians in a step, for the iteration to converge
+    bool is_free = !dBodyGetNumJoints(body->id) && vec3_length(body->motion.spin) * seconds < most_turn;
+    dBodySetGyroscopicMode(body->id, !is_free);
+    if (!is_free) return;
+    const Affine *axes = &body->place;
+    Vec3 spin = body->motion.spin;
+    Vec3 before = {vec3_dot(axes->x, spin), vec3_dot(axes->y, spin), vec3_dot(axes->z, spin)}, after = before;
+    for (int i = 0; i < 12; i++) {
+        Vec3 middle = vec3_lerp(before, after, 0.5), torque = vec3_cross(affine_vector(&body->inertia, middle), middle);
+        after = vec3_step(before, affine_vector(&body->inverse_inertia, torque), seconds);
+    }
+    spin = affine_vector(axes, after);
+    dBodySetAngularVel(body->id, spin.x, spin.y, spin.z);
+}
+
 static size_t island_of(RigidMover *bodies, size_t i) {
     while (bodies[i].island != i) i = bodies[i].island = bodies[bodies[i].island].island;
     return i;
@@ -160,7 +178,12 @@ void rigid_unite(RigidWorld *world, size_t a, size_t b) {
     bodies[first].island = second;
 }
 
-// Only what rests on something may sleep: a slow drift or swing goes on.
+static double pace(const RigidMover *body, const RigidMotion *motion) {
+    return vec3_length(motion->velocity) + vec3_length(motion->spin) * body->radius;
+}
+
+// Only what rests on something may sleep: a slow drift or swing goes on. So does what rolls off or topples, however
+// slowly, which unlike the solver's jitter never slows.
 void rigid_settle(RigidWorld *world) {
     RigidMover *bodies = world->bodies.items;
     for (size_t i = 0; i < world->bodies.count; i++) {
@@ -169,6 +192,10 @@ void rigid_settle(RigidWorld *world) {
         bool is_slow = vec3_length(body->motion.velocity) < QUIET_SPEED &&
                        vec3_length(body->motion.spin) * fmin(1, body->radius / 0.25) < QUIET_SPIN;
         body->quiet = is_slow ? body->quiet + world->seconds : 0;
+        double now = pace(body, &body->motion);
+        bool gains = now > 1e-5 && now > (1 - 1e-9) * pace(body, &body->earlier);
+        body->gaining = gains ? body->gaining + world->seconds : 0;
+        if (body->gaining > QUIET_SECONDS / 2) body->quiet = 0;
         body->island = island_of(bodies, i);
         bodies[body->island].is_supported |= body->is_supported;
         bodies[body->island].is_driven |= body->is_driven || body->is_held || body->quiet < QUIET_SECONDS;

@@ -3,11 +3,11 @@
 #include "lang/base/hash.h"
 #include "runtime/physics/rigid_world.h"
 
-static const double SKIN = 5e-4;                            // m: as near as this is touching
-static const double MARGIN = 2e-3;                          // m: how far off contacts are made between things at rest
-static const double RECOVERY = 0.2;                         // the share of an overlap that a step undoes
-static const double RECOVERY_SPEED = 1;                     // m/s, at most
-static const double BOUNCE_SPEED = 0.2, IMPACT_SPEED = 0.1; // m/s, at least
+static const double SKIN = 5e-4;        // m: as near as this is touching
+static const double MARGIN = 2e-3;      // m: how far off contacts are made between things at rest
+static const double RECOVERY = 0.2;     // the share of an overlap that a step undoes
+static const double RECOVERY_SPEED = 1; // m/s, at most
+static const double IMPACT_SPEED = 0.1; // m/s, at least
 enum { REBUILD_STEPS = 32 };
 // Bodies that are all put in one place make pairs by the square of their number. No real heap comes near this.
 enum { MOST_PAIRS = 250000, MORE_PAIRS_A_PART = 50 };
@@ -37,9 +37,11 @@ void rigid_keep_apart(RigidWorld *world, dBodyID a, dBodyID b, Vec3 point, Vec3 
     add_contact(world, a, b, &contact);
 }
 
-// ODE's friction is a pyramid, which acts as a cone when one of its axes lies along the slip.
-static void add_friction(dContact *contact, double friction, Vec3 slip, Vec3 surface) {
-    Vec3 normal = from_ode(contact->geom.normal), u = vec3_step(slip, normal, -vec3_dot(slip, normal));
+// ODE's friction is a pyramid, which acts as a cone when one of its axes lies along the slip, or at rest along the
+// load, which is where the slip would go.
+static void add_friction(dContact *contact, double friction, Vec3 slip, Vec3 load, Vec3 surface) {
+    Vec3 normal = from_ode(contact->geom.normal), u = vec3_across(slip, normal);
+    if (vec3_dot(u, u) < 1e-6) u = vec3_across(load, normal);
     if (vec3_dot(u, u) < 1e-6) u = vec3_cross(normal, fabs(normal.x) < 0.6 ? (Vec3){1, 0, 0} : (Vec3){0, 1, 0});
     u = vec3_normalize(u);
     contact->fdir1[0] = u.x, contact->fdir1[1] = u.y, contact->fdir1[2] = u.z;
@@ -49,13 +51,8 @@ static void add_friction(dContact *contact, double friction, Vec3 slip, Vec3 sur
     contact->surface.motion2 = vec3_dot(surface, vec3_cross(normal, u));
 }
 
-// One strike lasts some steps, and is told in its first.
-static void note_impact(RigidWorld *world, const Meeting *meeting, RigidImpact impact) {
-    impact.body = (int)meeting->body;
-    impact.is_obstacle = meeting->obstacle;
-    impact.other = meeting->obstacle ? meeting->obstacle->owner : (int)meeting->other;
-    uint64_t key =
-        rigid_pair_key(meeting->body, meeting->obstacle ? (uint32_t)impact.other | 1u << 31 : meeting->other);
+void rigid_note_impact(RigidWorld *world, RigidImpact impact) {
+    uint64_t key = rigid_pair_key((size_t)impact.body, (uint32_t)impact.other | (uint32_t)impact.is_obstacle << 31);
     MapEntry *entry = map_insert(&world->striking, key);
     if (map_find(&world->struck, key)) return;
     if (!entry->number) {
@@ -91,6 +88,8 @@ static void add_patch(RigidWorld *world, const Meeting *meeting, const Patch *pa
     Vec3 normal = patch->normal;
     // Gravity goes on acting through the step of a bounce.
     double sag = b && !b->is_held ? 0 : vec3_dot(world->gravity, normal) * world->seconds;
+    Vec3 load = vec3_step(world->gravity, a->force, 1 / a->mass);
+    if (b) load = vec3_step(load, b->force, -1 / b->mass);
     for (size_t i = 0; i < patch->count; i++) {
         Vec3 point = patch->points[i].point;
         Vec3 surface = b ? (Vec3){0, 0, 0} : vec3_add(carried(world, obstacle, point), swelling);
@@ -100,16 +99,20 @@ static void add_patch(RigidWorld *world, const Meeting *meeting, const Patch *pa
         double gap = patch->points[i].gap, closing = -vec3_dot(slip, normal),
                parting = parting_speed(world, gap, SKIN / 5);
         double arrival = fmax(closing, -vec3_dot(earlier, normal));
+        // It would have gained speed over the last of the gap, too.
+        if (arrival > closing && closing > 0 && sag < 0) arrival = sqrt(arrival * arrival - 2 * sag * closing);
         if (gap < SKIN && arrival > BOUNCE_SPEED && bounce > 0) parting = fmax(parting, bounce * arrival + sag);
         bool touches = gap < SKIN + fmax(0, closing) * world->seconds;
         if (touches && closing > IMPACT_SPEED)
-            note_impact(world, meeting,
-                        (RigidImpact){.time = world->time + fmin(fmax(0, gap) / closing, world->seconds),
-                                      .point = vec3_step(point, normal, -gap),
-                                      .normal = normal,
-                                      .speed = closing});
+            rigid_note_impact(world, (RigidImpact){.body = (int)meeting->body,
+                                                   .other = obstacle ? obstacle->owner : (int)meeting->other,
+                                                   .is_obstacle = obstacle,
+                                                   .time = world->time + fmin(fmax(0, gap) / closing, world->seconds),
+                                                   .point = vec3_step(point, normal, -gap),
+                                                   .normal = normal,
+                                                   .speed = closing});
         dContact contact = contact_at(point, normal, parting + vec3_dot(surface, normal));
-        if (touches && friction > 0) add_friction(&contact, friction, slip, surface);
+        if (touches && friction > 0) add_friction(&contact, friction, slip, load, surface);
         add_contact(world, a->id, b ? b->id : NULL, &contact);
     }
 }
@@ -353,6 +356,10 @@ int rigid_collide(RigidWorld *world, const Obstacle *obstacles, size_t count) {
     world->striking = (Map){0};
     place_parts(world);
     int crowded = find_pairs(world, obstacles, count);
+    if (crowded == RIGID_NOBODY && rigid_strike_balls(world)) {
+        place_parts(world);
+        crowded = find_pairs(world, obstacles, count);
+    }
     if (crowded != RIGID_NOBODY) return crowded;
     // Pairs that are at rest wait for another pass, in case something wakes them.
     for (size_t before = 0; before != world->pairs.count;) {

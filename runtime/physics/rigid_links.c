@@ -33,8 +33,8 @@ static const char *link_problem(const RigidWorld *world, const RigidLink *link) 
     if (link->has_motor && (link->type == RIGID_FIXED || link->type == RIGID_SPRING))
         return "is of a type that has no motor";
     if (link->has_motor && !(link->strength >= 0)) return "needs a strength of 0 or more";
-    if (link->type == RIGID_SPRING && !(link->stiffness > 0 && link->damping >= 0 && isfinite(link->length)))
-        return "needs a stiffness above 0, a damping of 0 or more, and a finite length";
+    if (link->type == RIGID_SPRING && !(link->stiffness >= 0 && link->damping >= 0 && isfinite(link->length)))
+        return "needs a stiffness and a damping of 0 or more, and a finite length";
     return NULL;
 }
 

@@ -9,6 +9,8 @@
 
 #include <ode/ode.h>
 
+#define BOUNCE_SPEED 0.2 // m/s: anything slower does not bounce
+
 typedef struct {
     Convex shape; // where it is now
     Affine own;   // about its body's centre of mass
@@ -23,7 +25,8 @@ typedef struct {
 typedef struct {
     dBodyID id;
     double mass, bounce, friction;
-    double radius, least_inertia; // about the centre of mass
+    double radius, least_inertia;    // about the centre of mass
+    Affine inertia, inverse_inertia; // in its own axes, at the mass that it began with
     Vec3 own_centre;
     Affine place;                        // of the centre of mass
     RigidMotion motion, earlier, launch; // now, a step ago, and what it gains when let go
@@ -31,6 +34,7 @@ typedef struct {
     bool is_held, is_asleep;
     bool is_supported, is_driven; // in this step
     double quiet;                 // seconds for which it has hardly moved
+    double gaining;               // and for which it has not slowed at all
     size_t island;                // leads to the one that stands for all that it touches
 } RigidMover;
 
@@ -97,6 +101,8 @@ static inline Vec3 mover_velocity(const RigidMover *body, const RigidMotion *mot
 const char *rigid_add_body(RigidWorld *world, const RigidBody *given);
 // Reads a body back from ODE.
 void mover_read(RigidMover *body);
+// Turns the spin of a body that touches nothing, for one step. ODE does it for the others.
+void mover_precess(RigidMover *body, double seconds);
 // Wakes a body, and all that fell asleep with it.
 void rigid_wake(RigidWorld *world, size_t index);
 // Notes that two bodies bear on each other in this step.
@@ -116,3 +122,8 @@ int rigid_collide(RigidWorld *world, const Obstacle *obstacles, size_t count);
 void rigid_forget_terrains(RigidWorld *world);
 // Keeps two points from closing by more than `gap`, without friction. `b` may be NULL.
 void rigid_keep_apart(RigidWorld *world, dBodyID a, dBodyID b, Vec3 point, Vec3 normal, double gap);
+// One strike lasts some steps, and is told in its first.
+void rigid_note_impact(RigidWorld *world, RigidImpact impact);
+
+// rigid_balls.c. Settles the strikes between lively balls among the step's pairs. True if it changed any body.
+bool rigid_strike_balls(RigidWorld *world);
