@@ -14,6 +14,7 @@ typedef struct {
     ARRAY(Level) levels;
     const Token *line_break;  // the first since the last token, held until the next shows what it means
     uint32_t indent;          // of the current line
+    size_t line_start;        // its first index in the output
     ptrdiff_t surplus_braces; // `{` less `}` in the whole file: tells a missing bracket from a stray one
     size_t suspect;           // 1 + the index of the first `{` closed by a `}` that stands further left than its line
 } Layout;
@@ -183,10 +184,17 @@ static void add_end(Layout *state, const Token *end) {
     write_token(state, TOKEN_END, state->line_break ? state->line_break->span : end->span, MISTAKE_NONE);
 }
 
+// A string with no closing quote takes the rest of its line, and the ) and ] of what was opened there.
+static void close_swallowed_levels(Layout *state, const Token *string) {
+    while (!in_items(state) && innermost(state)->opener >= state->line_start)
+        write_token(state, token_closer(array_pop(&state->levels).bracket), string->span, MISTAKE_NONE);
+}
+
 static void add_token(Layout *state, const Token *token) {
     if (state->line_break) {
         state->indent = token->span.start - token[-1].span.end;
         settle_line_break(state, token);
+        state->line_start = state->out->count;
     }
     if (token->kind == TOKEN_RULE_END || token->kind == TOKEN_ARROW || token->kind == TOKEN_DRAW_ARROW)
         abandon_to_items(state, token);
@@ -200,6 +208,7 @@ static void add_token(Layout *state, const Token *token) {
             array_push(&state->levels,
                        (Level){.bracket = token->kind, .opener = state->out->count, .indent = state->indent});
         array_push(state->out, *token);
+        if (token->mistake == MISTAKE_OPEN_STRING) close_swallowed_levels(state, token);
     }
     state->line_break = NULL;
 }

@@ -73,7 +73,11 @@ static bool value_is_expected(const Lexer *lexer) {
     if (innermost(lexer)->mode == MODE_VALUES) return !token_has(lexer->previous, ENDS_VALUE);
     // As in `if hot { #f800 }`, where a comment would swallow the brace.
     const char *rest = (const char *)lexer->cursor;
-    return lexer->previous == TOKEN_LBRACE && !lexer->starts_line && rest[strspn(rest, " \t")] == '}';
+    if (lexer->previous != TOKEN_LBRACE) return false;
+    if (!lexer->starts_line && rest[strspn(rest, " \t")] == '}') return true;
+    // All that a block holds, on a line of its own. With no digit it may be a word, such as `#added`.
+    bool has_digit = lexer->start + 1 + strspn((const char *)lexer->start + 1, "abcdefABCDEF") < lexer->cursor;
+    return has_digit && rest[strspn(rest, " \t\n")] == '}';
 }
 
 // `#` and a word of hex digits.

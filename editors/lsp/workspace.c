@@ -171,7 +171,13 @@ const Document *workspace_put(Workspace *workspace, const char *uri, const char 
     char *path = uri_to_path(uri);
     const char *folder = workspace->library_folder;
     bool is_library = path && folder && strncmp(path, folder, strlen(folder)) == 0 && path[strlen(folder)] == '/';
-    Document *document = document_create(uri, path, text, length, is_library, workspace->limits);
+    // A source drops a byte order mark, but a client that sends one counts it as a column.
+    size_t mark = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    Text spaced = {0};
+    text_add(&spaced, mark ? " " : "");
+    text_add_bytes(&spaced, text + mark, length - mark);
+    Document *document = document_create(uri, path, spaced.chars, spaced.length, is_library, workspace->limits);
+    text_free(&spaced);
     document->version = version;
     free(path);
     size_t i = position_of(&workspace->open, uri);

@@ -2,6 +2,7 @@
 
 #include "runtime/cli/figure.h"
 #include "runtime/cli/pixels.h"
+#include "runtime/cli/render.h"
 #include "runtime/render/composite.h"
 #include "runtime/render/develop.h"
 #include "runtime/scene/kinds.h"
@@ -150,9 +151,7 @@ bool exhibit_draw(Exhibit *exhibit, int frame, RenderProgress *progress, void *c
     if (!snapshot || !composite_draw(exhibit->renderer, snapshot, true, &exhibit->image, &report, progress, context) ||
         graph_failed(exhibit->session->vm->graph))
         return false;
-    if (report.saw_nan)
-        diag_warning(&exhibit->session->diags, report.nan_span,
-                     "a texture gives NaN or infinity, which is drawn black");
+    render_warn(exhibit->session, &report);
     Bitmap bitmap = develop(&exhibit->image, film, composite_has_tones(snapshot));
     bool added = true;
     if (graphics_is_coarse(exhibit->screen.graphics))

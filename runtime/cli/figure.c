@@ -2,6 +2,7 @@
 
 #include "runtime/cli/interrupt.h"
 #include "runtime/cli/pattern.h"
+#include "runtime/cli/render.h"
 #include "runtime/cli/save.h"
 #include "runtime/io/png.h"
 #include "runtime/render/composite.h"
@@ -67,8 +68,7 @@ bool figure_draw(Session *session, Renderer *renderer, const Snapshot *snapshot,
     *image = image_create(snapshot->film.width, snapshot->film.height);
     bool drawn = composite_draw(renderer, snapshot, true, image, &report, on_progress, &(Drawing){session, done});
     if (graph_failed(session->vm->graph) || !drawn) return false;
-    if (report.saw_nan)
-        diag_warning(&session->diags, report.nan_span, "a texture gives NaN or infinity, which is drawn black");
+    render_warn(session, &report);
     if (!composite_has_tones(snapshot)) develop_tones(image, &snapshot->film);
     return true;
 }

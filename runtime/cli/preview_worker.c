@@ -4,6 +4,7 @@
 #include "lang/base/hash.h"
 #include "runtime/cli/interrupt.h"
 #include "runtime/cli/preview_values.h"
+#include "runtime/cli/render.h"
 #include "runtime/cli/session.h"
 #include "runtime/io/jpeg_writer.h"
 #include "runtime/io/png.h"
@@ -177,8 +178,7 @@ static bool draw(Child *child, const PreviewJob *job) {
     RenderReport report = {0};
     bool is_drawn = composite_draw(child->renderer, &snapshot, true, &image, &report, on_progress, child) &&
                     !graph_failed(session->vm->graph) && !child->is_cancelled;
-    if (report.saw_nan)
-        diag_warning(&session->diags, report.nan_span, "a texture gives NaN or infinity, which is drawn black");
+    render_warn(session, &report);
     if (is_drawn) send_picture(child, &snapshot, &image, job->level);
     image_free(&image);
     return is_drawn;

@@ -6,6 +6,7 @@
 #include "runtime/cli/save.h"
 #include "runtime/cli/session.h"
 #include "runtime/cli/video.h"
+#include "runtime/render/beacons.h"
 #include "runtime/render/composite.h"
 #include "runtime/signal/reentry.h"
 #include "runtime/system/file.h"
@@ -147,6 +148,14 @@ static bool on_progress(void *context, double share) {
     return !interrupt_signal && !graph_is_failing(job->session->vm->graph);
 }
 
+void render_warn(Session *session, const RenderReport *report) {
+    if (report->saw_nan)
+        diag_warning(&session->diags, report->nan_span, "a texture gives NaN or infinity, which is drawn black");
+    if (!report->lacks_lights) return;
+    diag_warning(&session->diags, (Span){0}, "Whitted's renderer takes only the %d brightest lights", MOST_BEACONS);
+    diag_hint(&session->diags, "`renderer: \"path\"` takes any number");
+}
+
 static bool draw(Job *job, const Snapshot *snapshot) {
     RenderReport report = {0};
     double start = clock_seconds();
@@ -155,10 +164,9 @@ static bool draw(Job *job, const Snapshot *snapshot) {
         return false;
     job->stats.render_seconds += clock_seconds() - start;
     job->stats.rays += report.rays;
-    if (report.saw_nan && !job->warned_of_nan) {
-        diag_warning(&job->session->diags, report.nan_span, "a texture gives NaN or infinity, which is drawn black");
-        job->warned_of_nan = true;
-    }
+    report.saw_nan &= !job->warned_of_nan;
+    job->warned_of_nan |= report.saw_nan;
+    render_warn(job->session, &report);
     return true;
 }
 

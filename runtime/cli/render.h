@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/cli/session.h"
+#include "runtime/render/renderer.h"
 
 // Renders the session's stage or, if it has none, the script that the first operand names. That operand also gives the
 // output its default name. Prints where the result is.
@@ -11,3 +12,6 @@ bool render_session(Session *session, const Options *options);
 // the frames that the flags ask for, or else all.
 bool render_adjust_film(Session *session, const Options *options);
 bool render_choose_frames(Session *session, const Options *options, Frames *frames);
+
+// Warns of what went wrong in drawing a picture, if anything did.
+void render_warn(Session *session, const RenderReport *report);

@@ -131,6 +131,7 @@ static bool command_save(Repl *repl, const char *path) {
         diag_error(diags, (Span){0}, "`:save` would overwrite `%s`, which was loaded", path);
         return diag_hint(diags, "choose another name");
     }
+    if (!session_may_overwrite(repl->session, path)) return false;
     Text script = {0};
     repl_script(repl, path, &script);
     int error = save_file(path, encode_text, text_chars(&script));

@@ -132,7 +132,7 @@ typedef ARRAY(Node *) Nodes;
 static bool gather(Value value, int depth, Nodes *nodes) {
     if (value.type == TYPE_NODE) {
         array_push(nodes, value.node);
-        return value.node->kind->is_placed || value.node->kind->id == KIND_Film;
+        return value.node->kind->is_placed || value.node->kind->id == KIND_Film || value.node->kind->id == KIND_Canvas;
     }
     if (value.type != TYPE_LIST || depth == MOST_LIST_DEPTH) return value.type == TYPE_NIL;
     for (size_t i = 0; i < list_count(value.list) && !interrupt_signal; i++)

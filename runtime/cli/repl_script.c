@@ -87,7 +87,8 @@ static void write_string(const Writer *writer, const Source *source, const Token
     int length = (int)token_length(token);
     char *folder = real_folder(source->path);
     text_add(out, "\"");
-    if (folder && text[1] != '/' && !(writer->folder && strcmp(folder, writer->folder) == 0)) {
+    bool may_be_path = is_import || (token[1].kind != TOKEN_COLON && memchr(text, '.', (size_t)length));
+    if (may_be_path && folder && text[1] != '/' && !(writer->folder && strcmp(folder, writer->folder) == 0)) {
         Text path = {0};
         text_format(&path, "%s/%.*s", folder, length - 2, text + 1);
         if (is_import && strcasecmp(path_extension(path.chars), ".lua") != 0) text_add(&path, ".anim");

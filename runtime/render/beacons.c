@@ -1,7 +1,5 @@
 #include "runtime/render/beacons.h"
 
-#include "runtime/render/sky.h"
-
 enum { SKY_DIRECTIONS = 64 * BATCH }; // to measure the ambient term
 
 // Sums over the lights of one shape.
@@ -75,27 +73,44 @@ static int stronger_first(const void *left, const void *right) {
     return (a->light > b->light) - (a->light < b->light);
 }
 
-// Projects the sky on the first two bands of spherical harmonics.
-static Ambient measure_ambient(const Sky *sky, Shaders *shaders) {
+static void add_to_ambient(Ambient *ambient, const Sky *sky, const SkyTable *table, Shaders *shaders,
+                           const Float3s *directions) {
+    Float3s radiance;
+    sky_radiance(sky, shaders, directions, BATCH, &radiance);
+    for (size_t i = 0; i < BATCH; i++) {
+        Float3 d = get3(directions, i);
+        float crowding = table->sampled ? 1 + 4 * PI_F * sky_density(table, d) : 1;
+        Float3 light = float3_scale(get3(&radiance, i), 1 / (crowding * SKY_DIRECTIONS));
+        ambient->mean = float3_add(ambient->mean, light);
+        ambient->slope[0] = float3_step(ambient->slope[0], light, 2 * d.x);
+        ambient->slope[1] = float3_step(ambient->slope[1], light, 2 * d.y);
+        ambient->slope[2] = float3_step(ambient->slope[2], light, 2 * d.z);
+    }
+}
+
+// Projects the sky on the first two bands of spherical harmonics. Even directions would miss a small sun, so as many
+// again come from the table.
+static Ambient measure_ambient(const Sky *sky, const SkyTable *table, Shaders *shaders) {
     if (!sky->shader.tape) return (Ambient){.mean = sky->color};
-    const float share = 1.0f / SKY_DIRECTIONS;
     Ambient ambient = {0};
-    Float3s directions = {0}, radiance;
+    Float3s directions = {0};
+    Float2s spots;
+    LightSamples bright;
     for (size_t first = 0; first < SKY_DIRECTIONS; first += BATCH) {
-        for (size_t i = 0; i < BATCH; i++) set3(&directions, i, warp_cone(spread_point(first + i, SKY_DIRECTIONS), 2));
-        sky_radiance(sky, shaders, &directions, BATCH, &radiance);
         for (size_t i = 0; i < BATCH; i++) {
-            Float3 light = float3_scale(get3(&radiance, i), share), d = get3(&directions, i);
-            ambient.mean = float3_add(ambient.mean, light);
-            ambient.slope[0] = float3_step(ambient.slope[0], light, 2 * d.x);
-            ambient.slope[1] = float3_step(ambient.slope[1], light, 2 * d.y);
-            ambient.slope[2] = float3_step(ambient.slope[2], light, 2 * d.z);
+            Float2 spot = spread_point(first + i, SKY_DIRECTIONS);
+            set3(&directions, i, warp_cone(spot, 2));
+            spots.x.at[i] = spot.x, spots.y.at[i] = spot.y;
         }
+        add_to_ambient(&ambient, sky, table, shaders, &directions);
+        if (!table->sampled) continue;
+        sky_sample(table, sky, shaders, &spots, BATCH, &bright);
+        add_to_ambient(&ambient, sky, table, shaders, &bright.direction);
     }
     return ambient;
 }
 
-void beacons_prepare(Beacons *beacons, const Lights *lights, LightShading shading) {
+void beacons_prepare(Beacons *beacons, const Lights *lights, const SkyTable *sky, LightShading shading) {
     const Light *all = lights->all.items;
     beacons->all.count = 0;
     for (uint32_t first = 0, end; first < lights->all.count; first = end) {
@@ -104,11 +119,12 @@ void beacons_prepare(Beacons *beacons, const Lights *lights, LightShading shadin
             all[first].type == LIGHT_LAMP ? lamp_beacon(&all[first]) : shape_beacon(lights, shading, first, end);
         if (beacon.strength > 0) array_push(&beacons->all, beacon);
     }
-    if (beacons->all.count > MOST_BEACONS) {
+    beacons->is_partial = beacons->all.count > MOST_BEACONS;
+    if (beacons->is_partial) {
         qsort(beacons->all.items, beacons->all.count, sizeof(Beacon), stronger_first);
         beacons->all.count = MOST_BEACONS;
     }
-    beacons->ambient = measure_ambient(&lights->snapshot->sky, shading.shaders);
+    beacons->ambient = measure_ambient(&lights->snapshot->sky, sky, shading.shaders);
 }
 
 // Short of the centre, which may lie in the ceiling that the light is fixed to.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/render/lights.h"
+#include "runtime/render/sky.h"
 
 enum { MOST_BEACONS = 1024 }; // each costs every point a shadow ray, so the dimmest of any more are left out
 
@@ -25,11 +26,12 @@ typedef struct {
 // A zeroed one is empty.
 typedef struct {
     ARRAY(Beacon) all;
+    bool is_partial; // there were more than MOST_BEACONS
     Ambient ambient;
 } Beacons;
 
 // The beacons borrow the lights.
-void beacons_prepare(Beacons *beacons, const Lights *lights, LightShading shading);
+void beacons_prepare(Beacons *beacons, const Lights *lights, const SkyTable *sky, LightShading shading);
 // The way from each position to the beacon, with the irradiance as the weight. Leaves the density alone.
 void beacon_aim(const Beacon *beacon, const Float3s *positions, size_t count, LightSamples *out);
 

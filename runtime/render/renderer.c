@@ -74,7 +74,9 @@ static void prepare(Renderer *renderer, const Snapshot *snapshot) {
     sky_table_prepare(&setting->sky, &snapshot->sky, renderer->pool, renderer->shaders);
     LightShading shading = {renderer->shaders, &wavefront_of(renderer, 0)->light_points};
     setting->lights = lights_create(snapshot, shading);
-    if (snapshot->film.method == METHOD_WHITTED) beacons_prepare(&setting->beacons, &setting->lights, shading);
+    setting->beacons.is_partial = false;
+    if (snapshot->film.method == METHOD_WHITTED)
+        beacons_prepare(&setting->beacons, &setting->lights, &setting->sky, shading);
     if (setting->groups.any_glossy && !setting->albedo) {
         setting->albedo = mem_alloc(1, sizeof *setting->albedo);
         albedo_table_fill(setting->albedo);
@@ -136,6 +138,7 @@ static RenderReport collect_report(Renderer *renderer) {
         report.rays += renderer->wavefronts[i]->rays;
         renderer->wavefronts[i]->rays = 0;
     }
+    report.lacks_lights = renderer->setting.beacons.is_partial;
     report.saw_nan = nan_span != NULL;
     if (nan_span) report.nan_span = *nan_span;
     return report;

@@ -16,6 +16,7 @@ typedef struct {
     uint64_t rays;
     bool saw_nan; // a shader gave NaN or infinity, and it was drawn black
     Span nan_span;
+    bool lacks_lights; // there are more than Whitted's method takes
 } RenderReport;
 
 Renderer *renderer_create(Pool *pool);

@@ -77,6 +77,8 @@ static bool make_material(Vm *vm, const Cards *cards, Span span, Value *material
     sample_atlas(graph, cards, offsetof(CardTexel, emission), emission);
     for (int c = 0; c < ALPHA && !scalar_is_plain(inherited[c]); c++)
         color[c] = s_add(graph, color[c], s_mul(graph, inherited[c], s_input(graph, INPUT_COLOR, c)));
+    if (!scalar_is_plain(emission[0]) && !cards->is_unlit)
+        diag_warning(vm->host.diags, span, "an Impostor glows only towards +X, +Y and +Z; put what glows beside it");
     Scalar opacity = slanted_opacity(graph, color[ALPHA]);
 
     Draft draft = {.kind = KIND_Material, .span = span};

@@ -48,6 +48,7 @@ PAST_A_CAP = [
     ("Box { size: 1e300 }", ["export", "-o", "out.glb"], "1e+12"),
     ("Film { duration: 1e7 }\nBox {}", ["export", "-o", "out.glb"], "1,000,000"),
     ("Film { duration: 1e7 }\nBox {}", ["sheet", "--count", 2000], "1,024"),
+    ("", ["plot", "0..1e7"], "100,000"),
     ("Film { duration: 1e9 }", RENDER, "1e+09"),
     ("print(fbm((1, 2, 3), 33))", RENDER, "32"),
     ('Text { text: iterate(20, "a", fn(s) { s + s }) }', RENDER, "1,000,000"),

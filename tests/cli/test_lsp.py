@@ -66,7 +66,9 @@ class Protocol(LspTest):
         self.assertEqual(self.client.about("formatting", uri), [{"range": span(1, 0, 1, 9), "newText": "let b = 2"}])
         self.client.change(uri, 2, "let a = 1\n")
         self.assertEqual(self.client.about("formatting", uri), [])
-        self.client.change(uri, 3, "let = (")
+        self.client.change(uri, 3, "\ufefflet a=1\n")
+        self.assertEqual(self.client.about("formatting", uri), [{"range": span(0, 0, 0, 8), "newText": "let a = 1"}])
+        self.client.change(uri, 4, "let = (")
         self.assertIsNone(self.client.about("formatting", uri))
 
 

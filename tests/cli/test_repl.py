@@ -63,6 +63,16 @@ class Entries(Piped):
         self.assertEqual(done.stdout, "6\n")
         self.assertIn("oops", done.stderr)
 
+    def test_a_canvas_stands_in_the_scene(self):
+        self.values("Canvas { color: #f00 }", ":render -o a.png --size 2x2")
+        self.assertEqual(tuple(support.read_png(self.folder / "a.png").at(0, 0))[:3], (255, 0, 0))
+
+    def test_save_spares_a_model_that_was_read(self):
+        mesh = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
+        self.write("part.obj", mesh)
+        self.assertIn("would overwrite", self.repl('Model { file: "part.obj" }', ":save part.obj").stderr)
+        self.assertEqual(self.read("part.obj"), mesh.encode())
+
     def test_time(self):
         self.assertRegex(self.repl(":time let a = 3", "a").stdout, r"^took [\d.]+ m?s\n3\n$")
 

@@ -20,6 +20,11 @@ class Run(support.AnimTest):
         done = self.anim("run", self.write("a.anim", "print(1)\nassert(false)"), status=1, stderr=subprocess.STDOUT)
         self.assertRegex(done.stdout, r"^1\na\.anim:2:\d+: error")
 
+    def test_a_mistyped_colour_is_not_an_empty_block(self):
+        done = self.anim("run", "-", stdin="let c = if true {\n  #ff880\n} else {\n  #added\n}\n", status=1)
+        self.assertEqual(done.stderr.count("error"), 1)
+        self.assertIn("2:3: error: `#ff880` is not a colour", done.stderr)
+
     def test_unknown_param(self):
         done = self.anim("run", self.write("a.anim", "param count = 1"), "-D", "cuont=2", status=1)
         self.assertIn("`count`", done.stderr)

@@ -22,6 +22,18 @@ class Lights(support.AnimTest):
         for pixel in image.pixels():
             self.assertClose(pixel, (1 + math.sqrt(0.5), 2.5, 0), 1e-3)
 
+    def test_a_small_sun_in_the_sky_counts_wherever_it_is(self):
+        # Two bands of harmonics give a beam of irradiance E as E (1 + 2 cos) / 4.
+        for yaw in 0, 10, 20:
+            sun = f"dot(@dir, rotate_y({yaw}) * (0.6, 0.8, 0)) > cos(radians(0.5))"
+            radiance = 1 / (2 * (1 - math.cos(math.radians(0.5))))
+            image = self.render(GROUND + f"Sky {{ color: if {sun} {{ {radiance} }} else {{ 0 }} }}")
+            self.assertClose(image.mean(), 0.65, 0.03)
+
+    def test_lights_that_are_left_out_get_a_warning(self):
+        script = self.write("a.anim", GROUND + "Instances { count: 1025, position: (0, 2, 0), Lamp {} }")
+        self.assertIn("only the 1024 brightest", self.anim(script).stderr)
+
     def test_a_wide_light_casts_a_hard_shadow(self):
         speck = "Sphere { translate: (0, 1, 0), radius: 0.01 }\n"
         for light in ("Sun { direction: (0, -1, 0), angle: 40 }", "Lamp { translate: (0, 3, 0), radius: 1 }",
