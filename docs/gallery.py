@@ -40,7 +40,7 @@ SECTIONS = {
         Picture("ripple", "one hop, on 400 clocks", (), (576, 256)),
         Picture("robot_arm", "keys on a hierarchy", (1.2,)),
         Picture("bouncing_ball", "squash, stretch and anticipation", (1.38,)),
-        Picture("orrery", "a hierarchy with no keys", (1,)),
+        Picture("orrery", "a hierarchy with no keys"),
         Picture("spinning_top", "motion blur", (1,)),
         Picture("rotations", "three ways to blend a turn, and gimbal lock", (4.5, 19.2)),
     ],
@@ -91,7 +91,7 @@ SECTIONS = {
         Picture("drape", "cloth, deformed afterwards", (2.5,)),
         Picture("cape", "cloth on a character", (2,)),
         Picture("fireworks", "particles", (3,)),
-        Picture("smoke_plume", "smoke round an obstacle", (4,), (640, 640)),
+        Picture("smoke_plume", "smoke round an obstacle", (3,), (640, 640)),
     ],
     "Lua": [
         Picture("seashell", "a mesh generator"),
