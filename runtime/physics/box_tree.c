@@ -64,6 +64,27 @@ void box_tree_refit(BoxTree *tree, const Bounds *boxes) {
     }
 }
 
+// Pairs with one item beneath each of two nodes, whose boxes overlap. It descends the two sides in turn.
+static bool pairs_between(const BoxNode *nodes, const BoxNode *a, const BoxNode *b, BoxPairVisit *visit,
+                          void *context) {
+    if (!a->second && !b->second)
+        return a->item < b->item ? visit(context, a->item, b->item) : visit(context, b->item, a->item);
+    const BoxNode *split = a->second ? a : b, *whole = a->second ? b : a;
+    const BoxNode *first = split + 1, *second = &nodes[split->second];
+    return (!bounds_overlap(&whole->box, &first->box) || pairs_between(nodes, whole, first, visit, context)) &&
+           (!bounds_overlap(&whole->box, &second->box) || pairs_between(nodes, whole, second, visit, context));
+}
+
+bool box_tree_pairs(const BoxTree *tree, BoxPairVisit *visit, void *context) {
+    for (size_t i = 0; i < tree->count; i++) {
+        if (!tree->items[i].second) continue;
+        const BoxNode *first = &tree->items[i + 1], *second = &tree->items[tree->items[i].second];
+        if (bounds_overlap(&first->box, &second->box) && !pairs_between(tree->items, first, second, visit, context))
+            return false;
+    }
+    return true;
+}
+
 static double squared_gap(const Bounds *box, Vec3 point) {
     Vec3 gap = vec3_sub(point, vec3_min(vec3_max(point, box->min), box->max));
     return vec3_dot(gap, gap);

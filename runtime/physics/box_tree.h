@@ -21,6 +21,10 @@ void box_tree_build(BoxTree *tree, const Bounds *boxes, size_t count);
 // Keeps the tree's shape, for as many boxes as it was built with.
 void box_tree_refit(BoxTree *tree, const Bounds *boxes);
 
+// Visits each pair of items whose boxes overlap, once. A visit that gives false ends it, and that is then the result.
+typedef bool BoxPairVisit(void *context, uint32_t lower, uint32_t higher);
+bool box_tree_pairs(const BoxTree *tree, BoxPairVisit *visit, void *context);
+
 static inline bool bounds_overlap(const Bounds *a, const Bounds *b) {
     return a->min.y <= b->max.y && a->max.y >= b->min.y && a->min.x <= b->max.x && a->max.x >= b->min.x &&
            a->min.z <= b->max.z && a->max.z >= b->min.z;

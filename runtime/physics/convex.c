@@ -40,6 +40,11 @@ static Vec3 support(const Convex *s, Vec3 direction) {
 }
 
 Bounds convex_bounds(const Convex *shape) {
+    if (shape->form == FIGURE_BOX) {
+        const Affine *m = &shape->place;
+        Vec3 half = affine_vector(&(Affine){vec3_abs(m->x), vec3_abs(m->y), vec3_abs(m->z), {0, 0, 0}}, shape->size);
+        return (Bounds){vec3_sub(m->origin, half), vec3_add(m->origin, half)};
+    }
     double r = rounding(shape);
     Bounds box = BOUNDS_EMPTY;
     for (int i = 0; i < 6; i++) {
@@ -219,23 +224,34 @@ static Axis separate(const Convex *a, const Convex *b, Vec3 *on_a) {
     return best;
 }
 
-static inline double box_reach(const Convex *box, Vec3 axis) {
-    Vec3 d = own_vector(&box->place, axis);
-    return fabs(d.x) * box->size.x + fabs(d.y) * box->size.y + fabs(d.z) * box->size.z;
-}
-
-// The fifteen axes of two boxes, until one shows a gap wider than `enough`. Faces are preferred to edges.
+// The fifteen axes of two boxes, until one shows a gap wider than `enough`. Faces are preferred to edges. Each box's
+// reach along any of them follows from the cosines between the boxes' own axes.
 static Axis separate_boxes(const Convex *a, const Convex *b, double enough) {
-    Vec3 axes[6] = {a->place.x, a->place.y, a->place.z, b->place.x, b->place.y, b->place.z};
+    const Vec3 of_a[3] = {a->place.x, a->place.y, a->place.z}, of_b[3] = {b->place.x, b->place.y, b->place.z};
+    const double size_a[3] = {a->size.x, a->size.y, a->size.z}, size_b[3] = {b->size.x, b->size.y, b->size.z};
     Vec3 between = vec3_sub(a->place.origin, b->place.origin);
+    double cosines[3][3];
+    for (int i = 0; i < 9; i++) cosines[i / 3][i % 3] = fabs(vec3_dot(of_a[i / 3], of_b[i % 3]));
     Axis best = {{0, 1, 0}, -INFINITY};
-    for (int i = 0; i < 15 && best.gap <= enough; i++) {
-        Vec3 axis = i < 6 ? axes[i] : vec3_cross(axes[i % 3], axes[i / 3 + 1]);
-        if (vec3_dot(axis, axis) < 1e-4) continue;
-        if (i >= 6) axis = vec3_normalize(axis);
-        double along = vec3_dot(axis, between), gap = fabs(along) - box_reach(a, axis) - box_reach(b, axis);
-        if (gap > best.gap + (i < 6 ? 1e-6 : 1e-4)) best = (Axis){along < 0 ? negated(axis) : axis, gap};
+    for (int i = 0; i < 6 && best.gap <= enough; i++) {
+        Vec3 axis = i < 3 ? of_a[i] : of_b[i - 3];
+        double along = vec3_dot(axis, between), gap = fabs(along) - (i < 3 ? size_a[i] : size_b[i - 3]);
+        for (int k = 0; k < 3; k++) gap -= i < 3 ? size_b[k] * cosines[i][k] : size_a[k] * cosines[k][i - 3];
+        if (gap > best.gap + 1e-6) best = (Axis){along < 0 ? negated(axis) : axis, gap};
     }
+    static const int next[4] = {1, 2, 0, 1};
+    for (int j = 0; j < 3 && best.gap <= enough; j++)
+        for (int i = 0; i < 3; i++) {
+            double square = 1 - cosines[i][j] * cosines[i][j];
+            if (square < 1e-4) continue;
+            Vec3 axis = vec3_cross(of_a[i], of_b[j]);
+            double along = vec3_dot(axis, between), length = sqrt(square);
+            double gap = fabs(along) - size_a[next[i]] * cosines[next[i + 1]][j] -
+                         size_a[next[i + 1]] * cosines[next[i]][j] - size_b[next[j]] * cosines[i][next[j + 1]] -
+                         size_b[next[j + 1]] * cosines[i][next[j]];
+            if (gap > (best.gap + 1e-4) * length)
+                best = (Axis){vec3_scale(axis, copysign(1, along) / length), gap / length};
+        }
     return best;
 }
 
@@ -244,10 +260,17 @@ static Axis separate_boxes(const Convex *a, const Convex *b, double enough) {
 // Keeps what is on the side of a plane that `inward` points to.
 static void clip(Feature *f, Vec3 origin, Vec3 inward) {
     Vec3 kept[CLIP_MOST];
-    size_t count = 0;
+    double depths[CLIP_MOST];
+    size_t count = 0, inside = 0;
+    for (size_t i = 0; i < f->count; i++) {
+        depths[i] = vec3_dot(vec3_sub(f->corners[i], origin), inward);
+        inside += depths[i] >= 0;
+    }
+    if (inside == f->count) return;
     for (size_t i = 0; i < f->count && count + 2 <= CLIP_MOST; i++) {
-        Vec3 p = f->corners[i], q = f->corners[i + 1 < f->count ? i + 1 : 0];
-        double here = vec3_dot(vec3_sub(p, origin), inward), next = vec3_dot(vec3_sub(q, origin), inward);
+        size_t following = i + 1 < f->count ? i + 1 : 0;
+        Vec3 p = f->corners[i], q = f->corners[following];
+        double here = depths[i], next = depths[following];
         if (here >= 0) kept[count++] = p;
         if ((here >= 0) != (next >= 0) && (f->count > 2 || i == 0))
             kept[count++] = vec3_lerp(p, q, here / (here - next));

@@ -139,7 +139,7 @@ void mover_read(RigidMover *body) {
 // loses energy, but is stable at any speed.
 void mover_precess(RigidMover *body, double seconds) {
     const double most_turn = 0.5; // radians in a step, for the iteration to converge
-    bool is_free = !dBodyGetNumJoints(body->id) && vec3_length(body->motion.spin) * seconds < most_turn;
+    bool is_free = !dBodyGetJoint(body->id, 0) && vec3_length(body->motion.spin) * seconds < most_turn;
     dBodySetGyroscopicMode(body->id, !is_free);
     if (!is_free) return;
     const Affine *axes = &body->place;

@@ -324,6 +324,23 @@ static Bounds obstacle_bounds(RigidWorld *world, const Obstacle *obstacle) {
     return all;
 }
 
+typedef struct {
+    RigidWorld *world;
+    size_t most; // pairs
+} Pairing;
+
+// A pair's first part is never a held body's.
+static bool add_pair(void *context, uint32_t lower, uint32_t higher) {
+    const Pairing *pairing = context;
+    RigidWorld *world = pairing->world;
+    size_t a = world->parts.items[lower].body, b = world->parts.items[higher].body;
+    bool is_held = world->bodies.items[a].is_held;
+    if (a == b || (is_held && world->bodies.items[b].is_held) || map_find(&world->linked, rigid_pair_key(a, b)))
+        return true;
+    array_push(&world->pairs, is_held ? (RigidPair){higher, lower, false} : (RigidPair){lower, higher, false});
+    return world->pairs.count <= pairing->most;
+}
+
 // Gives the body at which the pairs became too many, or RIGID_NOBODY.
 static int find_pairs(RigidWorld *world, const Obstacle *obstacles, size_t count) {
     const RigidPart *parts = world->parts.items;
@@ -336,18 +353,9 @@ static int find_pairs(RigidWorld *world, const Obstacle *obstacles, size_t count
             if (!bodies[parts[world->found.items[k]].body].is_held)
                 array_push(&world->pairs, (RigidPair){world->found.items[k], i, true});
     }
-    size_t most = world->pairs.count + MOST_PAIRS + MORE_PAIRS_A_PART * world->parts.count;
-    for (size_t i = 0; i < world->parts.count; i++) {
-        if (bodies[parts[i].body].is_held) continue;
-        find_overlaps(world, &world->tree, &world->boxes.items[i]);
-        for (size_t k = 0; k < world->found.count; k++) {
-            size_t j = world->found.items[k], a = parts[i].body, b = parts[j].body;
-            if (a == b || (j < i && !bodies[b].is_held) || map_find(&world->linked, rigid_pair_key(a, b))) continue;
-            array_push(&world->pairs, (RigidPair){i, j, false});
-        }
-        if (world->pairs.count > most) return (int)parts[i].body;
-    }
-    return RIGID_NOBODY;
+    Pairing pairing = {world, world->pairs.count + MOST_PAIRS + MORE_PAIRS_A_PART * world->parts.count};
+    if (box_tree_pairs(&world->tree, add_pair, &pairing)) return RIGID_NOBODY;
+    return (int)parts[world->pairs.items[world->pairs.count - 1].part].body;
 }
 
 int rigid_collide(RigidWorld *world, const Obstacle *obstacles, size_t count) {

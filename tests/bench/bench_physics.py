@@ -1,5 +1,6 @@
 """The simulations in scenes/ beside the same ones in Blender, and their memory as the animation grows."""
 
+import math
 import re
 import tempfile
 from collections.abc import Iterator
@@ -52,8 +53,10 @@ def bake(bench: Bench, scene: Scene, seconds: float, height: float | None = None
 
 def figures(bench: Bench) -> Iterator[Figure]:
     for scene in CONTESTS:
-        theirs, height = run_blender(bench, scene)
-        ours = bake(bench, scene, scene.seconds, height).seconds
+        theirs = ours = math.inf
+        for _ in range(bench.runs):  # in turn, so that a slow spell of the machine falls on both
+            seconds, height = run_blender(bench, scene)
+            theirs, ours = min(theirs, seconds), min(ours, bake(bench, scene, scene.seconds, height).seconds)
         yield Figure(f"{scene.title}: Blender", theirs, "s")
         yield Figure(f"{scene.title}: anim", ours, "s")
         yield Figure(f"{scene.title}: speed over Blender's", theirs / ours, "times", at_least=scene.times_faster)
