@@ -3,6 +3,7 @@
 
 import argparse
 import importlib
+import multiprocessing
 import sys
 import tempfile
 from pathlib import Path
@@ -52,7 +53,9 @@ def main() -> int:
 
     chosen = [topic for topic in topics if not options.words or any(word in topic for word in options.words)]
     page = PAGE if options.record else None
-    results = [run_topic(topic, options.build.resolve(), options.runs, page) for topic in chosen]
+    # A child's peak memory starts from its parent's, so no topic may run in a process that another has grown.
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        results = [pool.apply(run_topic, (topic, options.build.resolve(), options.runs, page)) for topic in chosen]
     return 0 if all(results) else 1
 
 
