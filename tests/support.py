@@ -48,7 +48,8 @@ def environment(**changes):
     kept = {name: value for name, value in os.environ.items() if name not in ("ANIM_PATH", "NO_COLOR")}
     status = f"exitcode={SANITIZER_STATUS}"
     return {**kept, "XDG_CACHE_HOME": CACHE_HOME.name, "TERM": "xterm", "ANIM_DENOISER": "builtin",
-            "ASAN_OPTIONS": status, "UBSAN_OPTIONS": f"{status}:print_stacktrace=1", **changes}
+            "ASAN_OPTIONS": status, "UBSAN_OPTIONS": f"{status}:print_stacktrace=1",
+            "LSAN_OPTIONS": f"suppressions='{PROJECT / 'tests/leaks.supp'}':print_suppressions=0", **changes}
 
 
 def run_anim(arguments, folder, stdin="", env=None, **options):
