@@ -65,6 +65,11 @@ static inline Vec3 affine_normal(const Affine *m, Vec3 normal) {
     return vec3_scale(vec3_normalize(affine_vector(&cofactors, normal)), affine_determinant(m) < 0 ? -1 : 1);
 }
 
+// Takes half the size of a box to half the size of its bounds under `m`.
+static inline Affine affine_abs(const Affine *m) {
+    return (Affine){vec3_abs(m->x), vec3_abs(m->y), vec3_abs(m->z), {0, 0, 0}};
+}
+
 static inline bool bounds_is_empty(const Bounds *box) { return box->min.x > box->max.x; }
 
 static inline void bounds_include(Bounds *box, Vec3 point) {

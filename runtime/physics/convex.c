@@ -41,9 +41,9 @@ static Vec3 support(const Convex *s, Vec3 direction) {
 
 Bounds convex_bounds(const Convex *shape) {
     if (shape->form == FIGURE_BOX) {
-        const Affine *m = &shape->place;
-        Vec3 half = affine_vector(&(Affine){vec3_abs(m->x), vec3_abs(m->y), vec3_abs(m->z), {0, 0, 0}}, shape->size);
-        return (Bounds){vec3_sub(m->origin, half), vec3_add(m->origin, half)};
+        Affine sizes = affine_abs(&shape->place);
+        Vec3 half = affine_vector(&sizes, shape->size);
+        return (Bounds){vec3_sub(shape->place.origin, half), vec3_add(shape->place.origin, half)};
     }
     double r = rounding(shape);
     Bounds box = BOUNDS_EMPTY;

@@ -180,7 +180,7 @@ void hierarchy_measure_girth(Hierarchy *hierarchy) {
 
 Bounds hierarchy_placed_bounds(const Hierarchy *hierarchy, const Placement *placement) {
     const Bounds *own = &hierarchy->bounds;
-    Affine m = placement_affine(placement), sizes = {vec3_abs(m.x), vec3_abs(m.y), vec3_abs(m.z), {0, 0, 0}};
+    Affine m = placement_affine(placement), sizes = affine_abs(&m);
     Vec3 own_half = vec3_scale(vec3_sub(own->max, own->min), 0.5);
     Vec3 squares = vec3_add(vec3_mul(m.x, m.x), vec3_mul(m.z, m.z));
     Vec3 round = vec3_scale((Vec3){sqrt(squares.x), sqrt(squares.y), sqrt(squares.z)}, hierarchy->girth);
